@@ -1,0 +1,1 @@
+"""Lining the far end up with its echo: queue, delay, drift."""

@@ -1,0 +1,1 @@
+"""The linear cancellers and their plug-in protocol."""

@@ -1,0 +1,1 @@
+"""What the stream measures about itself: levels, ERLE, diagnosis."""

@@ -1,0 +1,1 @@
+"""The two papers' filters, sample by sample as published."""

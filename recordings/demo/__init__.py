@@ -1,0 +1,1 @@
+"""The demo audio, installed as `aec.demo_audio`."""
