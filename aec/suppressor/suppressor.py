@@ -1,0 +1,123 @@
+"""Works out what to take from the linear stage's output: its residual echo, less the background.
+
+It synthesises what is removed, not what is kept, so a gain of one leaves the signal bit for bit.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from aec import fourier
+from aec.alignment.delay import Tracker
+from aec.compiled import Floats, bind, f32, kernel, pack, step, zeros
+from aec.suppressor.background import Background, estimate, make_background
+from aec.suppressor.bands import BANDS, SINGLE_BINS
+from aec.suppressor.features import Features, extract, make_features
+from aec.suppressor.network import Network, infer, make_network, shipped_weights, sigmoid
+from aec.vector import dot, exp, log
+
+SILENT_POWER = 1e-9  # -90 dBFS: under a 16-bit file's last bit
+FULL_GAIN = f32(0.97)  # the network's sigmoid never quite reaches one
+NOISE_PHASES = 8192
+
+
+@dataclass
+class Suppressor:
+    features: Features
+    network: Network
+    background: Background
+    gains: Floats
+    fill: Floats  # magnitude per bin of the noise that replaces lost background
+    per_bin: Floats  # (2, bins): 1 - gain, and fill
+    phases: Floats  # (2, NOISE_PHASES + bins): unit phasors
+    spectrum: Floats
+    tail: Floats  # the second half of the previous frame
+    strength: np.float32
+    ringing_blocks: int  # after which no echo of the far end can remain
+    silent_blocks: int
+    seed: int = 1
+
+
+def bind_suppressor(
+    tracker: Tracker,
+    error: Floats,
+    echo: Floats,
+    far: Floats,
+    removed: Floats,
+    *,
+    strength: float,
+    ringing_ms: float,
+) -> Callable[[], None]:
+    """A call that reads a block from the first arrays, and fills `removed` for the one before."""
+    block, ringing_blocks = len(error), round(ringing_ms / 10)
+    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, NOISE_PHASES + block + 1)
+    state = Suppressor(
+        make_features(block)[1],
+        make_network(shipped_weights()),
+        make_background(block),
+        gains=zeros(BANDS),
+        fill=zeros(BANDS),
+        per_bin=zeros(2, block + 1),
+        phases=np.array([np.cos(angles), np.sin(angles)], np.float32),
+        spectrum=zeros(2, block + 1),
+        tail=zeros(block),
+        strength=f32(strength),
+        ringing_blocks=ringing_blocks,
+        silent_blocks=ringing_blocks,
+    )
+    return bind(_suppress, pack(state), tracker, error, echo, far, removed)
+
+
+@kernel
+def _suppress(
+    state: Suppressor, tracker: Tracker, error: Floats, echo: Floats, far: Floats, removed: Floats
+) -> None:
+    features, gains, flat_far = state.features, state.gains, far.reshape(-1)
+    extract(features, tracker, error, echo, far)
+    infer(state.network, features.values, gains)
+    silent = dot(flat_far, flat_far) < SILENT_POWER * len(far)
+    state.silent_blocks = state.silent_blocks + 1 if silent else 0
+    least = f32(state.silent_blocks >= state.ringing_blocks)
+    for b in range(BANDS):
+        gain = exp(state.strength * log(sigmoid(gains[b]) + f32(1e-9)))
+        gains[b] = max(min(gain / FULL_GAIN, f32(1)), least)
+    estimate(state.background, features.powers[0], gains)
+    _spread(state)
+    _synthesise(state, removed)
+
+
+@step
+def _spread(state: Suppressor) -> None:
+    gains, fill, per_bin, edges = state.gains, state.fill, state.per_bin, state.features.bands.edges
+    background, power = state.background.power, state.features.powers[0]
+    for b in range(BANDS):
+        # Never more than the frame held; twice, as frames of unrelated noise add in power.
+        lost = min(background[b], f32(4) * power[b]) * (f32(1) - gains[b] ** 2)
+        fill[b] = np.sqrt(f32(2) * lost / max(f32(np.int32(edges[b + 1] - edges[b])), f32(1)))
+    for b in range(SINGLE_BINS):
+        per_bin[0, b], per_bin[1, b] = f32(1) - gains[b], fill[b]
+    for b in range(SINGLE_BINS, BANDS):
+        for f in range(edges[b], edges[b + 1]):
+            per_bin[0, f], per_bin[1, f] = f32(1) - gains[b], fill[b]
+
+
+@step
+def _synthesise(state: Suppressor, removed: Floats) -> None:
+    bands, spectrum, per_bin = state.features.bands, state.spectrum, state.per_bin
+    state.seed = state.seed * 48271 % 2147483647
+    for part in range(2):
+        error, noise = (
+            state.features.spectra[0, part],
+            state.phases[part, state.seed % NOISE_PHASES :],
+        )
+        for f in range(len(error)):
+            spectrum[part, f] = per_bin[0, f] * error[f] + per_bin[1, f] * noise[f]
+    spectrum[1, 0] = spectrum[1, -1] = 0
+    fourier.inverse(bands.plan, spectrum, bands.samples)
+    block, tail = len(removed), state.tail
+    samples, window = bands.samples.reshape(2, -1), bands.window.reshape(2, -1)
+    scale = f32(block * block)  # undoes the window's, twice
+    for i in range(block):
+        removed[i] = tail[i] + scale * window[0, i] * samples[0, i]
+        tail[i] = scale * window[1, i] * samples[1, i]

@@ -1,0 +1,53 @@
+"""Small float32 loops and functions, written so that LLVM vectorises them."""
+
+import numpy as np
+
+from aec.compiled import Floats, f32, step
+
+
+@step
+def copy(source: Floats, target: Floats) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@step
+def clear(target: Floats) -> None:
+    for i in range(len(target)):
+        target[i] = 0
+
+
+@step
+def slide(window: Floats, newest: Floats) -> None:
+    """Drop the oldest samples of `window` and append `newest`."""
+    copy(window[len(newest) :], window)
+    copy(newest, window[len(window) - len(newest) :])
+
+
+@step
+def dot(a: Floats, b: Floats) -> np.float32:
+    total = f32(0)
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@step
+def exp(x: np.float32) -> np.float32:
+    """e^x within 1e-4 of itself for |x| < 80; libm's would keep a loop scalar."""
+    octaves = min(max(x, f32(-80)), f32(80)) * f32(1.442695) + f32(127)
+    whole = np.int32(octaves)
+    part = octaves - f32(whole)
+    mantissa = f32(1) + part * (f32(0.695117) + part * (f32(0.227645) + part * f32(0.077067)))
+    return mantissa * np.int32(whole << np.int32(23)).view(np.float32)
+
+
+@step
+def log(x: np.float32) -> np.float32:
+    """The natural logarithm of a positive number, within 1e-3."""
+    bits = f32(x).view(np.int32)
+    octaves = f32(np.int32(bits >> np.int32(23))) - f32(127)
+    part = f32(np.int32(bits & np.int32(0x7FFFFF))) * f32(2.0**-23)
+    return octaves * f32(0.693147) + part * (
+        f32(0.987453) + part * (f32(-0.408407) + part * f32(0.114635))
+    )
