@@ -1,28 +1,32 @@
 """A small loudspeaker, and the processing that its driver hides from the canceller."""
 
+from typing import Annotated
+
 import msgspec
 import numpy as np
+from msgspec import Meta
 
 from aec.simulation import signals
 from aec.simulation.signals import amplitude, convolve, decibels, tone_filter
+from aec.simulation.units import DbPerSecond, Decibels, Factor, Hertz
 
 COMPRESSOR_THRESHOLD_DB = -12  # against the signal's active level
 COMPRESSOR_TOP_HZ = 8000
 CONE_HZ = 700  # a cone travels far only below about this frequency
 
 
-class Loudspeaker(msgspec.Struct, frozen=True, kw_only=True):
+class Loudspeaker(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The default is perfect. Thresholds follow the signal's own level, so any input will do."""
 
-    low_hz: float = 0
-    high_hz: float = np.inf
-    resonance_db: float = 0
-    compression_ratio: float = 1
-    compression_bands: int = 1
-    release_db_per_s: float = 60
-    clip_db: float | None = None  # hard clipping, this far over the active level
-    distortion: float = 0  # soft saturation and even harmonics: 0.1 is slight, 1 is harsh
-    rattle_db: float | None = None  # the case buzzing on loud bass, against the sound itself
+    low_hz: Hertz = 0
+    high_hz: Annotated[float, Meta(ge=100, le=1e6)] = 1e6
+    resonance_db: Annotated[float, Meta(ge=0, le=20)] = 0
+    compression_ratio: Annotated[float, Meta(ge=1, le=100)] = 1
+    compression_bands: Annotated[int, Meta(ge=1, le=16)] = 1
+    release_db_per_s: DbPerSecond = 60
+    clip_db: Decibels | None = None  # hard clipping, this far over the active level
+    distortion: Factor = 0  # soft saturation and even harmonics: 0.1 is slight, 1 is harsh
+    rattle_db: Decibels | None = None  # the case buzzing on loud bass, against the sound itself
 
     def play(self, signal: np.ndarray, rng: np.random.Generator, rate: int) -> np.ndarray:
         """The nonlinear part. `response` is the linear part."""

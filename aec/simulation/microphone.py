@@ -1,28 +1,32 @@
 """A microphone, and the processing that its driver applies before any program hears it."""
 
+from typing import Annotated
+
 import msgspec
 import numpy as np
+from msgspec import Meta
 
 from aec.simulation import signals
 from aec.simulation.signals import amplitude, decibels
+from aec.simulation.units import DbPerSecond, Decibels, DepthDb, Seconds
 
 GATE_RELEASE_DB_PER_S = 150
 DUPLEX_THRESHOLD_DB = -15  # the echo that closes a half-duplex switch, against its active level
 PATCH_FRAMES, PATCH_BINS = 7, 9  # how large the holes of a built-in echo suppressor are
 
 
-class Microphone(msgspec.Struct, frozen=True, kw_only=True):
+class Microphone(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The default is perfect. Thresholds in dB are against the active level of all it hears."""
 
-    echo_suppression_db: float = 0  # a built-in suppressor, which leaves patches of the echo
-    half_duplex_db: float = 0  # turned down by this much while only the echo sounds
-    noise_suppression_db: float = 0
-    gain_control_db: float = 0  # the most that it raises quiet sounds over loud ones
-    gain_recovery_db_per_s: float = 6
-    gate_db: float | None = None  # sound under this threshold is cut
-    gate_depth_db: float = 60
-    mutes: tuple[tuple[float, float], ...] = ()  # (from, to) in seconds
-    clip_level: float | None = None  # of full scale
+    echo_suppression_db: DepthDb = 0  # a built-in suppressor, which leaves patches of the echo
+    half_duplex_db: DepthDb = 0  # turned down by this much while only the echo sounds
+    noise_suppression_db: DepthDb = 0
+    gain_control_db: DepthDb = 0  # the most that it raises quiet sounds over loud ones
+    gain_recovery_db_per_s: DbPerSecond = 6
+    gate_db: Decibels | None = None  # sound under this threshold is cut
+    gate_depth_db: DepthDb = 60
+    mutes: tuple[tuple[Seconds, Seconds], ...] = ()  # (from, to) in seconds
+    clip_level: Annotated[float, Meta(ge=0.001, le=1)] | None = None  # of full scale
 
     def hear(
         self,

@@ -7,9 +7,11 @@ near ----------------> room -----------------> voice --+-> microphone -> mic
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import msgspec
 import numpy as np
+from msgspec import Meta
 
 from aec.simulation import signals, timing
 from aec.simulation.loudspeaker import Loudspeaker
@@ -17,33 +19,36 @@ from aec.simulation.microphone import Microphone
 from aec.simulation.noise import clicks, room_noise
 from aec.simulation.room import moving, room_response
 from aec.simulation.signals import active_dbfs, amplitude, at_level, convolve, fit
+from aec.simulation.units import Dbfs, Decibels, DelayMs, Factor, Seconds
 
 ROOM_CHANGE_S = 0.2
 
 
-class Scene(msgspec.Struct, frozen=True, kw_only=True):
+class Scene(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The default is a still, linear, quiet room. Levels leave pauses out."""
 
-    rate: int = 16000
-    seed: int = 0
+    rate: Annotated[int, Meta(ge=8000, le=96000)] = 16000
+    seed: Annotated[int, Meta(ge=0)] = 0
 
-    echo_db: float | None = -6  # against the far end; None is a headset
-    voice_dbfs: float | None = None  # None keeps the level of the speech given
-    noise_dbfs: float | None = -75
-    clicks_per_s: float = 0
-    click_dbfs: float = -20  # a typical peak
+    echo_db: Decibels | None = -6  # against the far end; None is a headset
+    voice_dbfs: Dbfs | None = None  # None keeps the level of the speech given
+    noise_dbfs: Dbfs | None = -75
+    clicks_per_s: Annotated[float, Meta(ge=0, le=100)] = 0
+    click_dbfs: Dbfs = -20  # a typical peak
 
-    reverb_s: float = 0.3
-    direct_db: float = 6  # the direct sound over the reverberation
-    room_changes_s: tuple[float, ...] = ()  # the echo path is replaced at these times
-    movement: float = 0  # the part of the echo path that keeps changing: 0.1 is -20 dB
+    reverb_s: Annotated[float, Meta(ge=0.01, le=5)] = 0.3
+    direct_db: Decibels = 6  # the direct sound over the reverberation
+    room_changes_s: Annotated[
+        tuple[Seconds, ...], Meta(max_length=100)
+    ] = ()  # the echo path is replaced at these times
+    movement: Factor = 0  # the part of the echo path that keeps changing: 0.1 is -20 dB
 
-    delay_ms: float = 40  # negative: the microphone leads
-    delay_jumps: tuple[tuple[float, float], ...] = ()  # (seconds, new delay in ms)
-    wander_ms: float = 0
-    drift_ppm: float = 0  # positive: the delay grows
+    delay_ms: DelayMs = 40  # negative: the microphone leads
+    delay_jumps: tuple[tuple[Seconds, DelayMs], ...] = ()  # (seconds, new delay in ms)
+    wander_ms: Annotated[float, Meta(ge=0, le=50)] = 0
+    drift_ppm: Annotated[float, Meta(ge=-10000, le=10000)] = 0  # positive: the delay grows
 
-    volume_changes: tuple[tuple[float, float], ...] = ()  # (seconds, new gain); 0 mutes
+    volume_changes: tuple[tuple[Seconds, Factor], ...] = ()  # (seconds, new gain); 0 mutes
     loudspeaker: Loudspeaker = Loudspeaker()
     microphone: Microphone = Microphone()
 
