@@ -23,11 +23,12 @@ FAULT_SHARES = {
     "half duplex": 0.05,
     "long reverberation": 0.15,
 }
+MILD_SHARE = 0.2  # these have just one, to fill the gap between difficult and linear devices
 
 
 def draw_faults(dice: Dice) -> set[str]:
     faults = {name for name, share in FAULT_SHARES.items() if dice.chance(share)}
-    return faults or {dice.weighted(FAULT_SHARES)}
+    return faults if faults and not dice.chance(MILD_SHARE) else {dice.weighted(FAULT_SHARES)}
 
 
 def draw_device(dice: Dice, faults: set[str], rate: int, seconds: float, band_hz: float) -> Scene:

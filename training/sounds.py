@@ -167,7 +167,6 @@ class Sounds:
         top = convolve(
             np.diff(speech, 2, prepend=speech[:2]), tone_filter(dice.rng, rate, low_hz=5000)
         )
-        # The differences take about 5 dB off at 6 kHz, and far more off the vowels.
         envelope = np.sqrt(signals.frame_power(top, rate))
         colour = tone_filter(
             dice.rng,
