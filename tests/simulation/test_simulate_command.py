@@ -5,6 +5,7 @@ import pytest
 import soundfile
 from typer.testing import CliRunner
 
+from aec.bench.clips import find_clips
 from aec.cli import build_app
 from aec.errors import AecError
 from aec.simulation.demo import demo_speech
@@ -84,3 +85,10 @@ def test_it_never_writes_over_anything(tmp_path):
     with pytest.raises(AecError, match="in use"):
         aec("simulate", "far.wav", "-o", ".")
     assert (tmp_path / "far.wav").read_bytes() == before
+
+
+def test_compare_finds_the_pair_and_its_voice(tmp_path):
+    aec("simulate", "far.wav", "talker.flac", "-o", "scene")
+    (clip,), failures = find_clips(tmp_path / "scene")
+    assert not failures
+    assert [path.name for path in clip.paths] == ["far.wav", "mic.wav", "near.wav"]
