@@ -4,7 +4,7 @@ from aec.compiled import kernel
 from aec.papers import checks
 from aec.papers.autoregressive import InputModel, advance, learn, new_model, refit
 from aec.papers.correntropy import correntropy
-from aec.papers.transversal import AdaptiveFilter, Run, add_scaled, observe
+from aec.papers.transversal import AdaptiveFilter, Run, add_scaled, dot, observe
 
 MAX_ORDER = 64
 MIN_MEMORY = 100  # samples; fewer say little about a spectrum
@@ -25,16 +25,20 @@ def _descend(
         x, e = observe(run, n)
         learn(model, x, forgetting)
         if (samples_seen + n) % refit_every == 0:
-            refit(model, x, forgetting, regularisation)
+            refit(model, x, samples_seen + n + 1, forgetting, regularisation)
         else:
             advance(model, x)
-        add_scaled(run.weights, step * correntropy(e, kernel_width) * e, model.direction)
+        safe_step = step / max(1.0, step * dot(x, model.direction))
+        add_scaled(run.weights, safe_step * correntropy(e, kernel_width) * e, model.direction)
 
 
 class ArMccNewton(AdaptiveFilter):
     """Eq. 23: w += mu G(e) e R^-1 x, with R from an AR model of the input. O(taps) a sample.
 
-    The `step` mu must stay well under 2 / taps. An infinite `kernel_width` gives LMS-Newton.
+    A `step` mu under 1 / taps is usual. One thing is added to the paper: mu is cut to
+    1 / x'R^-1 x where it would overshoot, as it does when speech starts and the model still
+    describes silence. An infinite `kernel_width` gives LMS-Newton.
+
     The model has the given `order` and is fitted every `refit_every` samples (by default, 16
     times in the filter's length). The input's autocorrelation fades by `forgetting` a sample (by
     default over the filter's length), and `regularisation`, a power, is added to it at lag 0.

@@ -34,12 +34,15 @@ def learn(model: InputModel, x: Floats, forgetting: float) -> None:
 
 
 @kernel
-def refit(model: InputModel, x: Floats, forgetting: float, regularisation: float) -> None:
+def refit(
+    model: InputModel, x: Floats, samples_seen: int, forgetting: float, regularisation: float
+) -> None:
     """Fit the model anew and work out all of R^-1 x. O(taps p)."""
-    # With this taper they are the autocorrelation of a windowed signal, so R is positive definite.
     correlation = model.lag_products.copy()
+    filled = 1 - forgetting**samples_seen  # the means start at zero; uncorrected, steps overshoot
     for lag in range(len(correlation)):
-        correlation[lag] *= forgetting ** (lag / 2)
+        # Tapered, they are the autocorrelation of a windowed signal, so R is positive definite.
+        correlation[lag] *= forgetting ** (lag / 2) / filled
     correlation[0] += regularisation
     _fill_band(model.band, *_levinson(correlation))
     _multiply_rows(model, x, 0, len(x))
@@ -90,5 +93,5 @@ def _multiply_rows(model: InputModel, x: Floats, start: int, stop: int) -> None:
     for i in range(start, stop):
         total = 0.0
         for j in range(max(0, i - order), min(len(x), i + order + 1)):
-            total += model.band[i, order + j - i] * x[j]
+            total += model.band[i, np.uintp(order + j - i)] * x[np.uintp(j)]
         model.direction[i] = total

@@ -9,13 +9,21 @@ from scipy.special import ndtri
 from aec.compiled import kernel
 from aec.papers import checks
 from aec.papers.checks import Floats
-from aec.papers.transversal import AdaptiveFilter, DelayLine, Run, add_scaled, dot, observe, regressor
+from aec.papers.transversal import (
+    MAX_TAPS,
+    AdaptiveFilter,
+    DelayLine,
+    Run,
+    add_scaled,
+    dot,
+    observe,
+    regressor,
+)
 
 Quantile = Callable[[Floats], Floats]
 
 # The paper asks only for "a sufficient low p". This moment exists even for Cauchy signals.
 MOMENT_ORDER = 0.5
-MAX_WINDOW = 100_000  # samples
 
 
 def density_transform(
@@ -105,7 +113,7 @@ class DensityFilter(AdaptiveFilter):
         self.step = checks.non_negative("step", step)
         self.normalised = bool(normalised)
         self.regularisation = checks.positive("regularisation", regularisation)
-        self._quantiles = _unit_quantiles(checks.count("window", window, least=2, most=MAX_WINDOW))
+        self._quantiles = _unit_quantiles(checks.count("window", window, least=2, most=MAX_TAPS))
         self._recent_inputs, self._recent_errors = np.zeros((2, 2, window))
         self._shaped_inputs = DelayLine(taps - 1)
         self._time = 0

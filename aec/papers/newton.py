@@ -50,4 +50,4 @@ def _invert(correlation: Floats) -> Floats:
     symmetric = np.isfinite(correlation).all() and np.allclose(correlation, correlation.T)
     if not symmetric or np.linalg.eigvalsh(correlation)[0] <= 0:
         raise AecError("correlation is not symmetric and positive definite; pass E[x x']")
-    return np.linalg.inv(correlation)
+    return np.asarray(np.linalg.inv(correlation), dtype=np.float64)

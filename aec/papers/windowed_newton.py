@@ -7,9 +7,16 @@ from aec.papers import checks
 from aec.papers.checks import Floats
 from aec.papers.correntropy import correntropy
 from aec.papers.rls import initial_inverse, update_inverse
-from aec.papers.transversal import AdaptiveFilter, DelayLine, Run, add_scaled, dot, observe, regressor
-
-MAX_WINDOW = 100_000  # samples
+from aec.papers.transversal import (
+    MAX_TAPS,
+    AdaptiveFilter,
+    DelayLine,
+    Run,
+    add_scaled,
+    dot,
+    observe,
+    regressor,
+)
 
 
 @kernel
@@ -52,7 +59,7 @@ class WindowedMccNewton(AdaptiveFilter):
         forgetting: float,
         regularisation: float = 1.0,
     ) -> None:
-        self._window = checks.count("window", window, most=MAX_WINDOW)
+        self._window = checks.count("window", window, most=MAX_TAPS)
         super().__init__(taps, extra_memory=window - 1)
         self.step = checks.non_negative("step", step)
         self.kernel_width = checks.positive("kernel_width", kernel_width)

@@ -148,15 +148,16 @@ def test_ar_newton_matches_an_explicit_matrix_inverse(taps, order, refit_every):
 
     def change(n, w, x, e):
         if n % refit_every == 0:
-            faded = np.pad(inputs[n::-1] * np.sqrt(0.03 * 0.97 ** np.arange(n + 1)), (0, order))
+            fade = 0.97 ** np.arange(n + 1)
+            faded = np.pad(inputs[n::-1] * np.sqrt(fade / fade.sum()), (0, order))
             lags = [faded[k:] @ faded[: len(faded) - k] for k in range(order + 1)]
             lags[0] += 0.2
             inverse[:] = np.linalg.inv(ar_correlation_matrix(lags, taps))
-        return 0.005 * gauss(e) * e * inverse @ x
+        return min(0.04, 1 / (x @ inverse @ x)) * gauss(e) * e * inverse @ x
 
     adaptive = papers.ArMccNewton(
         taps,
-        step=0.005,
+        step=0.04,
         kernel_width=BETA,
         order=order,
         forgetting=0.97,
