@@ -11,6 +11,7 @@ import msgspec
 from aec.errors import AecError
 
 DEFAULT_PRESET = "laptop"
+PRESET_FORMAT_VERSION = 1
 MAX_PRESET_BYTES = 65536
 
 
@@ -65,8 +66,16 @@ def _read_preset(name: str) -> dict[str, object]:
     if len(content) > MAX_PRESET_BYTES:
         raise AecError(f"preset {name} is over 64 KiB. Give a short TOML file.")
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
+        values = tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise AecError(f"preset {name} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise AecError(f"preset {name} is not valid TOML: {error}.") from None
+    except (ValueError, RecursionError) as error:
+        raise AecError(f"preset {name} is not valid TOML: {error}. Write key = value.") from None
+    if not values:
+        raise AecError(f"preset {name} sets nothing. Copy some lines from `aec presets`.")
+    if (version := values.pop("format_version", 1)) != PRESET_FORMAT_VERSION:
+        raise AecError(
+            f"preset {name} has format version {version!r}, and this aec reads version "
+            f"{PRESET_FORMAT_VERSION}. Upgrade aec."
+        )
+    return values

@@ -99,9 +99,9 @@ class AudioFile:
                     yield sound
         except OSError as error:
             raise AecError(f"cannot read {path}: {error.strerror}. Check the name.") from None
-        except soundfile.LibsndfileError as error:
+        except soundfile.LibsndfileError:
             raise AecError(
-                f"{path} is damaged or is not audio ({error.error_string.rstrip('.')}). "
+                f"{path} is damaged or is not audio. "
                 "Give a WAV, FLAC, Ogg or MP3 file; ffmpeg converts others."
             ) from None
 
@@ -144,16 +144,7 @@ def audio_writer(
                 "Check the free space, or write a .wav file."
             ) from None
     if clipped:
-        log.warning("%d samples were clipped in %r. A .wav output never clips.", clipped, str(path))
-
-
-def write_audio(
-    path: StrPath, samples: np.ndarray, rate: int, *, inputs: Iterable[StrPath] = ()
-) -> None:
-    """`audio_writer` for a whole `(frames,)` or `(frames, channels)` array."""
-    channels = 1 if samples.ndim == 1 else samples.shape[1]
-    with audio_writer(path, rate, frames=len(samples), channels=channels, inputs=inputs) as write:
-        write(samples)
+        log.warning("%d samples were clipped in %s. A .wav output never clips.", clipped, path)
 
 
 def _output_format(path: StrPath, samples: int) -> tuple[str, str]:

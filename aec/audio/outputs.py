@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from aec.errors import AecError
 
@@ -39,3 +40,13 @@ def whole_file(path: StrPath, inputs: Iterable[StrPath] = ()) -> Iterator[Path]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_text_file(path: StrPath) -> Iterator[TextIO]:
+    """`whole_file`, open for UTF-8. Bytes of a file name that are not UTF-8 are spelt out."""
+    with (
+        whole_file(path) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        yield file

@@ -3,7 +3,6 @@
 import logging
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -24,19 +23,25 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     for name in COMMANDS:
-        if find_spec(f"aec.cli.{name}"):
-            app.command()(getattr(import_module(f"aec.cli.{name}"), name))
-    app.callback()(lambda: None)
+        app.command()(getattr(import_module(f"aec.cli.{name}"), name))
     return app
 
 
+class _Notices(logging.Handler):
+    """Shows the library's log as the command's own warnings."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
 def main() -> None:
-    notices = logging.StreamHandler()
-    notices.setFormatter(logging.Formatter("aec: %(message)s"))
-    logging.getLogger("aec").addHandler(notices)
-    logging.getLogger("aec").setLevel(logging.INFO)
+    log, notices = logging.getLogger("aec"), _Notices()
+    log.addHandler(notices)
+    log.setLevel(logging.INFO)
     try:
         build_app()(prog_name="aec")
     except (AecError, OSError) as error:
         warn(error)
         sys.exit(1)
+    finally:
+        log.removeHandler(notices)

@@ -12,6 +12,10 @@ def presets(preset: options.Preset = None, json: options.Json = False) -> None:
 
     names = [preset] if preset else preset_names()
     found = {name: msgspec.structs.asdict(load_settings(name)) for name in names}
+    if preset:
+        from aec.cancellers import registry
+
+        registry.load(found[preset]["canceller"])
     if json:
         print_json(found)
         return

@@ -23,10 +23,10 @@ def simulate(
     ],
     far: Annotated[
         Path | None,
-        typer.Argument(metavar="[FAR]", help="What is played. Default: the bundled voices."),
+        typer.Argument(metavar="FAR", help="What is played. Default: the bundled voices."),
     ] = None,
     near: Annotated[
-        Path | None, typer.Argument(metavar="[NEAR]", help="A talker in the room: double talk.")
+        Path | None, typer.Argument(metavar="NEAR", help="A talker in the room: double talk.")
     ] = None,
     near_start_s: Annotated[
         float | None, typer.Option(help="When the talker starts. Default: halfway.")
