@@ -141,7 +141,7 @@ def audio_writer(
         except soundfile.LibsndfileError as error:
             raise AecError(
                 f"cannot write {path} ({error.error_string.rstrip('.')}). "
-                "Check the free space, or write a .wav file."
+                "Choose another format, or free some space."
             ) from None
     if clipped:
         log.warning("%d samples were clipped in %s. A .wav output never clips.", clipped, path)

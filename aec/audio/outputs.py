@@ -45,8 +45,9 @@ def whole_file(path: StrPath, inputs: Iterable[StrPath] = ()) -> Iterator[Path]:
 @contextmanager
 def whole_text_file(path: StrPath) -> Iterator[TextIO]:
     """`whole_file`, open for UTF-8. Bytes of a file name that are not UTF-8 are spelt out."""
-    with (
-        whole_file(path) as partial,
-        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        yield file
+    with whole_file(path) as partial:
+        try:
+            with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                yield file
+        except OSError as error:
+            raise AecError(f"cannot write {path}: {error.strerror}. Free some space.") from None

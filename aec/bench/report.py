@@ -29,10 +29,11 @@ TERMS = {
 
 def html_report(comparison: Comparison) -> str:
     style = (files("aec.bench") / "report.css").read_text(encoding="utf-8")
+    *scenarios, whole = summary_tables(comparison)
     body = [
         "<h1>Echo cancellers compared</h1>",
         f"<p>{escape(legend(comparison))}</p>",
-        *(f"<h2>{escape(t.title)}</h2>{_table(t)}" for t in reversed(summary_tables(comparison))),
+        *(f"<h2>{escape(t.title)}</h2>{_table(t)}" for t in (whole, *scenarios)),
     ]
     if comparison.failures:
         items = "".join(f"<li>{escape(str(failure))}</li>" for failure in comparison.failures)

@@ -129,9 +129,10 @@ def _notes(ranked: list[Standing], clips: int) -> list[str]:
         notes.append("No ERLE: no echo was heard on its own for half a second.")
     if all(standing.figures.voice_loss_db is None for standing in ranked):
         notes.append("No voice loss: too little voice was heard, so muting would go unnoticed.")
+    has_linear_rivals = any(standing.linear_rank == 2 for standing in ranked)
     for standing in ranked:
         name, loss_db = standing.canceller, standing.figures.voice_loss_db or 0
-        if standing.linear_rank == 1 and standing.rank > 1 and standing.figures.linear_erle_db:
+        if standing.linear_rank == 1 and standing.rank > 1 and has_linear_rivals:
             notes.append(f"{name} has the best linear stage.")
         if loss_db > TOLERABLE_LOSS_DB:
             harm = "mutes" if standing.mutes else "damages"
