@@ -4,60 +4,17 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import BinaryIO
 
-import msgspec
 import numpy as np
 import soundfile
 
 from aec.audio.growing_wav import GrowingWav
+from aec.audio.notes import Notes, encode_notes, read_notes
 from aec.errors import AecError
-from aec.settings import Settings
 
-if TYPE_CHECKING:
-    from aec.offline import OfflineRun
-
-FORMAT_VERSION = 1
 NOTES, FAR, MIC, OUT = "recording.json", "far.wav", "mic.wav", "out.wav"
-MAX_NOTES_BYTES = 16 << 20  # over a hundred thousand switches
 CHUNK_FRAMES = 1 << 16
-
-Frame = Annotated[int, msgspec.Meta(ge=0)]
-
-
-class Switch(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A call of `EchoCanceller.switch`, made when `frame` frames had been processed."""
-
-    frame: Frame
-    canceller: str | None = None
-    suppress: bool | None = None
-    bypass: bool | None = None
-
-
-class Dropout(msgspec.Struct, frozen=True):
-    """Audio that was lost at about `frame`."""
-
-    frame: Frame
-    cause: str
-
-
-class Notes(msgspec.Struct, kw_only=True):
-    """The content of recording.json."""
-
-    format_version: int = FORMAT_VERSION
-    aec_version: str = ""
-    started: str = ""
-    rate: int
-    far_channels: int
-    settings: Settings
-    devices: dict[str, str] = {}
-    switches: list[Switch] = []
-    dropouts: list[Dropout] = []
-    complete: bool = False
-
-
-class _Versioned(msgspec.Struct):
-    format_version: int
 
 
 class RecordingWriter:
@@ -73,7 +30,7 @@ class RecordingWriter:
                 folder.mkdir(mode=0o700, parents=True)
                 self._undo.callback(folder.rmdir)
             with self._create(NOTES) as file:
-                file.write(self._encoded_notes())
+                file.write(encode_notes(self.notes))
             self._tracks = [
                 GrowingWav(self._files.enter_context(self._create(name)), notes.rate, channels)
                 for name, channels in ((FAR, notes.far_channels), (MIC, 1), (OUT, 1))
@@ -100,7 +57,7 @@ class RecordingWriter:
         draft = self.folder / f".{NOTES}.{os.getpid()}"
         try:
             with open(draft, "xb", opener=_open_private) as file:
-                file.write(self._encoded_notes())
+                file.write(encode_notes(self.notes))
             draft.replace(self.folder / NOTES)
         finally:
             draft.unlink(missing_ok=True)
@@ -119,9 +76,6 @@ class RecordingWriter:
         self._undo.callback((self.folder / name).unlink)
         return file
 
-    def _encoded_notes(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self.notes)) + b"\n"
-
 
 def _open_private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
@@ -137,7 +91,7 @@ class Recording:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.far_path, self.mic_path, self.out_path = folder / FAR, folder / MIC, folder / OUT
-        self.notes = _read_notes(folder)
+        self.notes = read_notes(folder / NOTES)
         self.rate = self.notes.rate
         # After a crash, one track may be a little ahead of the other.
         self.frames = min(
@@ -152,14 +106,6 @@ class Recording:
     def far_chunks(self) -> Iterator[np.ndarray]:
         """The far end as played, as float32 arrays of shape (frames, channels)."""
         return self._chunks(self.far_path)
-
-    def replay(self) -> "OfflineRun":
-        """Iterate this for out.wav again: the recorded settings, with every switch."""
-        from aec.audio.reenactment import Reenactment
-        from aec.offline import OfflineRun
-
-        canceller = Reenactment(self.notes)
-        return OfflineRun(canceller, self.mic_chunks(), self.far_chunks(), line_up=False)
 
     def _chunks(self, path: Path) -> Iterator[np.ndarray]:
         with path.open("rb") as file:
@@ -179,22 +125,3 @@ class Recording:
         if (found.samplerate, found.channels) != (self.rate, channels):
             raise AecError(f"{path} has another rate or channel count than {NOTES} says. {remedy}")
         return found.frames
-
-
-def _read_notes(folder: Path) -> Notes:
-    path = folder / NOTES
-    remedy = f"Give a folder that `aec live` wrote, or its {FAR} and {MIC} as a pair."
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_NOTES_BYTES)
-        version = msgspec.json.decode(content, type=_Versioned).format_version
-        if version == FORMAT_VERSION:
-            return msgspec.json.decode(content, type=Notes)
-    except OSError as error:
-        raise AecError(f"cannot read {path}: {error.strerror}. {remedy}") from None
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise AecError(f"{path} is damaged: {error}. {remedy}") from None
-    raise AecError(
-        f"{path} has format version {version}, and this aec reads version {FORMAT_VERSION}. "
-        f"Upgrade aec, or give its {FAR} and {MIC} as a pair."
-    )

@@ -3,8 +3,9 @@
 from collections import deque
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from aec.audio.recording import Dropout, Notes, Switch
+from aec.audio.notes import Dropout, Notes, Switch
 from aec.engine import EchoCanceller
 
 
@@ -23,8 +24,8 @@ class Reenactment(EchoCanceller):
         self._noted_events = deque(sorted(events, key=lambda event: event.frame))
         self._reenacted_frames = 0
 
-    def process(self, mic: np.ndarray, far: np.ndarray | None = None) -> np.ndarray:
-        assert far is not None
+    def process(self, mic: ArrayLike, far: ArrayLike | None = None) -> np.ndarray:
+        mic, far = np.asarray(mic), np.asarray(far)
         events, first_frame = self._noted_events, self._reenacted_frames
         self._reenacted_frames += len(mic)
         pieces, start = [], 0

@@ -14,6 +14,7 @@ MAX_LATENCY_MS = 500  # both ways, this nears the longest delay that is searched
 MIN_STALL_S = 0.1  # after a longer gap, ALSA's Pulse plug-in keeps a raised delay and spins
 SETTLING_CALLBACKS = 20  # a new stream's first callbacks come unevenly
 DEAD_AFTER_S = 5
+FINISHED_AFTER_S = 0.5  # a restart also reports a finish, and a host API may do so late
 MAX_CHECK_STEP_S = 0.25
 CLOSE_TIMEOUT_S = 2
 
@@ -72,7 +73,8 @@ class Stream:
             self._callbacks_checked, self._silent_s = self._callbacks, 0
         restart = self._restart
         restarting = restart is not None and not restart.done()
-        failed = not restarting and (self._finished or (restart and restart.exception()))
+        finished = self._finished and self._silent_s > FINISHED_AFTER_S
+        failed = not restarting and (finished or (restart and restart.exception()))
         if failed or self._silent_s > DEAD_AFTER_S:
             raise AecError(
                 f"the audio device ({self._label}) stopped: it was unplugged, or the sound server "
@@ -102,6 +104,7 @@ class Stream:
 
     def _open(self, sounddevice: Any) -> None:
         source, sink = self._devices.values()
+        channels: int | tuple[int, int]
         if source and sink:
             kind, channels = sounddevice.Stream, (self._input_channels, self.output_channels)
             device: Any = (source.index, sink.index)
@@ -145,6 +148,7 @@ class Stream:
                 self._glitched = True
         self._called_at = now
         self._callbacks += 1
+        self._finished = False
         self._exchange(*buffers)
 
     def _on_finished(self) -> None:

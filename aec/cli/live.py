@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import count, repeat
+from itertools import chain, count, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,8 +39,8 @@ def live(
     """Play audio, cancel its echo in the microphone, meter the result and record it."""
     from aec.audio.files import AudioFile
     from aec.cli.session import Session, discard, duplex_options, keep_playing
-    from aec.live.duplex import Duplex, device_room
-    from aec.simulation.demo import demo_speech
+    from aec.live.duplex import Duplex
+    from aec.live.room import device_room
 
     if record and no_record:
         raise AecError("--record and --no-record contradict each other. Give one of them.")
@@ -56,10 +56,17 @@ def live(
         on_audio=discard,
         **duplex_options(canceller, preset, no_suppress),
     )
-    chunks = _looped(file, rate, stereo) if file else repeat(demo_speech(rate)[0])
+    chunks = _looped(file, rate, stereo) if file else _speech(rate)
     tend = keep_playing(duplex, chunks)
     with Session("aec live", json=json) as session:
         session.run(duplex, tend=tend)
+
+
+def _speech(rate: int) -> Iterator["np.ndarray"]:
+    from aec.simulation.demo import demo_speech
+
+    speech = demo_speech(rate)[0]
+    return chain([speech[(speech != 0).argmax() :]], repeat(speech))  # speak from the first block
 
 
 def _looped(file: "AudioFile", rate: int, stereo: bool) -> Iterator["np.ndarray"]:

@@ -63,7 +63,7 @@ class Meter:
         lines += [Text(f"! {printable(problem)}", "bold yellow") for problem in stats.problems]
         return Panel(
             Text("\n").join(lines),
-            title=Text(f"{self._title}  {clock(stats.seconds)}", "bold"),
+            title=Text(f"{self._title}  {_clock(stats.seconds)}", "bold"),
             title_align="left",
             subtitle=self._switches(reading),
             subtitle_align="left",
@@ -109,13 +109,13 @@ class Meter:
 def plain_line(reading: Reading) -> str:
     stats = reading.stats
     return (
-        f"{clock(stats.seconds)}  ERLE {_erle(reading).plain}  "
+        f"{_clock(stats.seconds)}  ERLE {_erle(reading).plain}  "
         f"far {stats.far_dbfs:.0f}  mic {stats.mic_dbfs:.0f}  out {stats.out_dbfs:.0f} dBFS  "
         f"talking: {_talking(stats)}  {_stream(reading)}"
     )
 
 
-def clock(seconds: float) -> str:
+def _clock(seconds: float) -> str:
     minutes, seconds = divmod(int(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"

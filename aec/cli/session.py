@@ -1,24 +1,23 @@
 """The loop that `aec live`, `aec demo` and `aec call` share: meter, keys, signals and summary."""
 
 import gc
-import os
 import signal
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr
+from contextlib import ExitStack
 from typing import Any, Self
 
 import numpy as np
 import typer
-from rich.live import Live
 
 from aec.cancellers.registry import builtin_names
+from aec.cli.display import display, without_native_stderr
 from aec.cli.keys import Keys, has_keyboard
 from aec.cli.live_summary import print_summary
-from aec.cli.meter import Meter, Reading, plain_line
-from aec.cli.terminal import console, warn
+from aec.cli.meter import Reading
+from aec.cli.terminal import warn
 from aec.live.duplex import Duplex
 
 REFRESH_S = 0.125
@@ -60,7 +59,7 @@ class Session:
         gc.freeze()  # a full collection of numba's objects would outlast the device's buffer
         started = _clocks()
         try:
-            with _without_native_stderr(), duplex:
+            with without_native_stderr(), duplex:
                 if duplex.recording:
                     warn(f"recording in {duplex.recording}")
                 on_open()
@@ -75,7 +74,7 @@ class Session:
         self, duplex: Duplex, tend: Callable[[], object], caption: Callable[[], str]
     ) -> None:
         self._cpu_times.append(_clocks())
-        with Keys() as keys, _display(self._title) as show:
+        with Keys() as keys, display(self._title) as show:
             ended = False
             while not ended and not self._stopping:
                 for key in keys.pressed():
@@ -116,7 +115,7 @@ def duplex_options(canceller: str | None, preset: str | None, no_suppress: bool)
         "canceller": canceller,
         "preset": preset,
         "suppress": False if no_suppress else None,
-        "switchable": builtin_names if has_keyboard() else None,
+        "switchable": builtin_names if has_keyboard() else (),
     }
 
 
@@ -133,51 +132,6 @@ def keep_playing(duplex: Duplex, chunks: Iterator[np.ndarray]) -> Callable[[], N
 
     tend()
     return tend
-
-
-@contextmanager
-def _display(title: str) -> Iterator[Callable[[Reading], None]]:
-    terminal = console(stderr=True)
-    if not sys.stderr.isatty() or terminal.is_dumb_terminal or terminal.options.ascii_only:
-        yield _plain_display()
-        return
-    meter = Meter(title, keys=has_keyboard())
-    with Live(console=terminal, auto_refresh=False, redirect_stdout=False) as live:
-        yield lambda reading: live.update(meter.panel(reading, terminal.width), refresh=True)
-
-
-def _plain_display() -> Callable[[Reading], None]:
-    """A line a second, and each problem when it arises."""
-    shown_second = 0
-    shown_problems: set[str] = set()
-
-    def show(reading: Reading) -> None:
-        nonlocal shown_second, shown_problems
-        if int(reading.stats.seconds) > shown_second:
-            shown_second = int(reading.stats.seconds)
-            print(plain_line(reading), file=sys.stderr, flush=True)
-        for problem in reading.stats.problems:
-            if problem.code not in shown_problems:
-                warn(problem)
-        shown_problems = {problem.code for problem in reading.stats.problems}
-
-    return show
-
-
-@contextmanager
-def _without_native_stderr() -> Iterator[None]:
-    """ALSA and PortAudio would print through the meter. We report what matters ourselves."""
-    sys.stderr.flush()
-    with (
-        os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace") as ours,
-        open(os.devnull, "wb") as nowhere,  # noqa: PTH123
-        redirect_stderr(ours),
-    ):
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(ours.fileno(), 2)
 
 
 def _clocks() -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """The two ends of a call, as loopback devices that exist already (BlackHole, VB-Cable)."""
 
+import re
 from contextlib import ExitStack
 from typing import Self
 
@@ -10,7 +11,8 @@ from aec.audio.devices import choose, list_devices
 from aec.audio.ring import Ring
 from aec.audio.stream import Stream
 from aec.errors import AecError
-from aec.live.duplex import Duplex, device_room
+from aec.live.duplex import Duplex
+from aec.live.room import device_room
 
 CUSHION_MS = 30
 
@@ -35,23 +37,26 @@ class Cables:
         devices = list_devices()
         (source,), (sink,) = choose(devices, input=far_from), choose(devices, output=send_to)
         self.room = device_room(rate, input, output, latency_ms)
-        cables = {source.name, sink.name}
-        if len(cables) < 2 or cables & set(self.room.names.values()):
+        cables = {_cable(source.name), _cable(sink.name)}
+        if len(cables) < 2 or cables & set(map(_cable, self.room.names.values())):
             raise AecError(
                 "a device is used twice, which would feed back. Give --far-from and --send-to a "
                 "cable each, and name the real devices with --input and --output."
             )
-        self._far_channels = far_channels
+        self._rate, self._far_channels = rate, far_channels
         self._far = Stream(
             rate, input=source, input_channels=min(2, source.input_channels), latency_ms=latency_ms
         )
         self._mic = Stream(rate, output=sink, latency_ms=latency_ms)
-        self._cleaned = Ring(rate, 1)
-        self._cushion = Cushion(rate, CUSHION_MS)
         self._resources = ExitStack()
-        self.instructions = f"In your program, play into {source.name} and record {sink.name}."
+        self.instructions = (
+            f"In your program, play into the cable of {source.name}, "
+            f"and record the cable of {sink.name}."
+        )
 
     def __enter__(self) -> Self:
+        self._cleaned = Ring(self._rate, 1)
+        self._cushion = Cushion(self._rate, CUSHION_MS)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -72,3 +77,8 @@ class Cables:
     def check(self) -> None:
         self._far.check()
         self._mic.check()
+
+
+def _cable(device_name: str) -> str:
+    """On Windows a cable's ends are two devices: "CABLE Input (...)" and "CABLE Output (...)"."""
+    return re.sub(r" (Input|Output)\b.*", "", device_name)

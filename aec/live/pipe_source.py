@@ -27,12 +27,14 @@ class PipeSource:
 
     @contextmanager
     def offered(self) -> Iterator[Path]:
-        """A path for the server to open. It then goes, so that a crash leaves no file."""
+        """A path where the server is to make the pipe: PulseAudio refuses one that exists.
+
+        It goes once both ends are open, so that a crash leaves no file.
+        """
         with tempfile.TemporaryDirectory(prefix="aec-", dir=os.getenv("XDG_RUNTIME_DIR")) as folder:
             path = Path(folder) / "mic"
-            os.mkfifo(path, 0o600)
-            self._pipe = os.open(path, os.O_RDWR | os.O_NONBLOCK)
             yield path
+            self._pipe = os.open(path, os.O_RDWR | os.O_NONBLOCK)
 
     def write(self, samples: np.ndarray) -> None:
         if (pipe := self._pipe) is None:

@@ -12,6 +12,7 @@ from aec.errors import AecError
 TIMEOUT_S = 5
 
 Kind = Literal["sink", "source"]
+KINDS: tuple[Kind, ...] = ("sink", "source")
 STREAMS: dict[Kind, str] = {"sink": "sink-input", "source": "source-output"}
 
 
@@ -34,6 +35,15 @@ def pactl(*arguments: str) -> str:
 def server_info() -> dict[str, str]:
     """The fields of `pactl info`, such as "Default Sink"."""
     return dict(re.findall(r"^(.+?): (.*)$", pactl("info"), re.MULTILINE))
+
+
+def defaults() -> dict[Kind, str]:
+    info = server_info()
+    return {kind: info.get(f"Default {kind.title()}", "") for kind in KINDS}
+
+
+def sample_spec(rate: int, channels: int) -> list[str]:
+    return ["format=float32le", f"rate={rate}", f"channels={channels}"]
 
 
 def devices(kind: Kind) -> dict[str, str]:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from aec.audio.recording import Dropout, Notes, RecordingWriter, Switch
+from aec.audio.notes import Dropout, Notes, Switch
+from aec.audio.recording import RecordingWriter
 from aec.audio.ring import Ring
 from aec.engine import EchoCanceller
 from aec.metrics.stats import Problem

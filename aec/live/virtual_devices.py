@@ -1,8 +1,6 @@
 """`aec_speaker` and `aec_mic`: the two ends of a call, as devices on a Pulse server."""
 
 import os
-import re
-import socket
 import threading
 import time
 from collections.abc import Callable
@@ -14,14 +12,12 @@ import numpy as np
 from aec.audio.devices import choose, list_devices, match_name
 from aec.audio.stream import Stream
 from aec.errors import AecError
-from aec.live import pulse
+from aec.live import pulse, pulse_modules
 from aec.live.duplex import Duplex
 from aec.live.pipe_source import SAMPLE_BYTES, PipeSource
-from aec.live.pulse import Kind, pactl
+from aec.live.pulse import KINDS, Kind, pactl
+from aec.live.pulse_modules import MIC, OURS, SPEAKER
 
-SPEAKER, MIC = "aec_speaker", "aec_mic"
-VIRTUAL: dict[Kind, str] = {"sink": SPEAKER, "source": MIC}
-OURS = {SPEAKER, f"{SPEAKER}.monitor", MIC}
 # PulseAudio empties the pipe as it fills. PipeWire reads it on its own clock, and needs a margin.
 PIPEWIRE_CUSHION_MS = 30
 SETTLE_S = 0.2  # one change on the server raises a burst of events
@@ -49,10 +45,9 @@ class VirtualDevices:
         self._failure: AecError | None = None
         self.instructions = f"In your program, choose {SPEAKER} and {MIC}."
         info = pulse.server_info()
-        self._resources.enter_context(_claim(info["Cookie"]))
-        _remove_devices()
-        self._defaults = _defaults()
-        self._real = {kind: self._choose_real(kind) for kind in VIRTUAL}
+        self._resources.enter_context(pulse_modules.claim(info["Cookie"]))
+        pulse_modules.unload()
+        self._real = {kind: self._choose_real(kind) for kind in KINDS}
         self.room = self._room()
         pipewire = "PipeWire" in info["Server Name"]
         self._mic = PipeSource(rate, PIPEWIRE_CUSHION_MS if pipewire else 0)
@@ -61,7 +56,9 @@ class VirtualDevices:
         with self._resources:
             self._resources.callback(self._mic.close)
             self._resources.callback(self._remove_if_possible)
-            self._load_speaker()
+            pulse_modules.load_speaker(self._rate, self._far_channels)
+            if self._set_default:
+                pactl("set-default-sink", SPEAKER)
             kept = self._resources.pop_all()
         self._resources = kept
         return self
@@ -78,20 +75,13 @@ class VirtualDevices:
             f"--device={SPEAKER}.monitor",
             "--client-name=aec",
             "--latency-msec=10",
-            *(f"--{item}" for item in self._sample_spec(self._far_channels)),
+            *(f"--{item}" for item in pulse.sample_spec(self._rate, self._far_channels)),
         )
         _in_background(lambda: self._relay(far, duplex))
         events = self._run_tool("pactl", "subscribe")
         _in_background(lambda: self._listen(events))
         with self._mic.offered() as path:
-            pactl(
-                "load-module",
-                "module-pipe-source",
-                f"source_name={MIC}",
-                f"file='{path}'",
-                f"source_properties=device.description={MIC}",
-                *self._sample_spec(1),
-            )
+            pulse_modules.load_mic(self._rate, path)
         if self._set_default:
             pactl("set-default-source", MIC)
         _in_background(self._guard)
@@ -105,7 +95,7 @@ class VirtualDevices:
 
     def _choose_real(self, kind: Kind) -> str:
         names = [name for name in pulse.devices(kind).values() if name not in OURS]
-        wanted = self._wanted[kind] or self._defaults[kind]
+        wanted = self._wanted[kind] or pulse.defaults()[kind]
         found = [names[place] for place in match_name(wanted, names)]
         found = [name for name in found if not name.endswith(".monitor")] or found
         if len(found) != 1:
@@ -128,23 +118,6 @@ class VirtualDevices:
         room = Stream(self._rate, input=microphone, output=speaker, latency_ms=self._latency_ms)
         room.names = {"input": self._real["source"], "output": self._real["sink"]}
         return room
-
-    def _load_speaker(self) -> None:
-        # The defaults are noted in the module itself, where the next run finds them after a crash.
-        noted = (f"aec.{kind}={os.fsencode(name).hex()}" for kind, name in self._defaults.items())
-        pactl(
-            "load-module",
-            "module-null-sink",
-            f"sink_name={SPEAKER}",
-            "norewinds=1",
-            f"sink_properties='device.description={SPEAKER} {' '.join(noted)}'",
-            *self._sample_spec(self._far_channels),
-        )
-        if self._set_default:
-            pactl("set-default-sink", SPEAKER)
-
-    def _sample_spec(self, channels: int) -> list[str]:
-        return ["format=float32le", f"rate={self._rate}", f"channels={channels}"]
 
     def _run_tool(self, *command: str) -> IO[bytes]:
         output = self._resources.enter_context(pulse.output_of(*command)).stdout
@@ -171,15 +144,11 @@ class VirtualDevices:
         while not self._closing:
             with suppress(AecError):  # the stream itself reports a dead server
                 names = {*pulse.devices("sink").values(), *pulse.devices("source").values()}
-                if MIC not in names:
-                    self._fail(f"{MIC} was removed.")
-                for kind, real in self._real.items():
-                    if not pulse.own_devices(kind) & OURS or self._closing:
-                        continue
-                    if real in names:
-                        self.room.restart()
-                    else:
-                        self._fail(f"the audio device {real} is gone.")
+                for name in {MIC, *self._real.values()} - names:
+                    self._fail(f"the audio device {name} is gone.")
+                strayed = any(pulse.own_devices(kind) & OURS for kind in KINDS)
+                if strayed and not self._closing and not self._failure:
+                    self.room.restart()
             self._changed.wait()
             time.sleep(SETTLE_S)
             self._changed.clear()
@@ -189,39 +158,7 @@ class VirtualDevices:
 
     def _remove_if_possible(self) -> None:
         with suppress(AecError):  # a dead server took them along; a frozen one waits for next time
-            _remove_devices()
-
-
-def _claim(server: str) -> socket.socket:
-    """A lock that the kernel frees when we die, which tells leftovers from a call in progress."""
-    lock = socket.socket(socket.AF_UNIX)
-    try:
-        lock.bind(f"\0aec-call-{os.getuid()}-{server}")
-    except OSError:
-        lock.close()
-        raise AecError("another `aec call` is running. Use its devices, or end it first.") from None
-    return lock
-
-
-def _defaults() -> dict[Kind, str]:
-    info = pulse.server_info()
-    return {kind: info.get(f"Default {kind.title()}", "") for kind in VIRTUAL}
-
-
-def _remove_devices() -> None:
-    """Unload our modules, this run's or a crashed one's, and hand back the defaults they hold."""
-    loaded = {
-        index: arguments
-        for index, arguments in pulse.modules().items()
-        if {f"sink_name={SPEAKER}", f"source_name={MIC}"} & set(arguments.split())
-    }
-    for kind, default in _defaults().items():
-        noted = re.search(rf"aec\.{kind}=((?:[0-9a-f]{{2}})+)", " ".join(loaded.values()))
-        if default in OURS and noted:
-            with suppress(AecError):  # it may have been unplugged since
-                pactl(f"set-default-{kind}", os.fsdecode(bytes.fromhex(noted[1])))
-    for index in reversed(loaded):
-        pactl("unload-module", index)
+            pulse_modules.unload()
 
 
 def _in_background(job: Callable[[], None]) -> None:

@@ -47,7 +47,7 @@ def missing(server):
     return lacking
 
 
-def wait_for(condition, what, timeout_s=90):
+def wait_for(condition, what, timeout_s=60):
     deadline = time.monotonic() + timeout_s
     while not (result := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
@@ -156,7 +156,7 @@ class VirtualRoom(contextlib.ExitStack):
         def daemon(*command, socket=None):
             process = self.start(*command, env=private, stdout=log, stderr=log)
             if socket:
-                wait_for((home / socket).exists, command, timeout_s=30)
+                wait_for((home / socket).exists, command)
             favour(process.pid)
             return process
 
