@@ -67,7 +67,15 @@ class Chain:
             zeros(2),
             zeros(2),
         )
-        self._guard = bind(subtract_safely, pack(Guard()), mic, self.aligner.estimate, self.linear)
+        self._guard = bind(
+            subtract_safely,
+            pack(Guard()),
+            self.aligner.tracker,
+            self.aligner.health,
+            mic,
+            self.aligner.estimate,
+            self.linear,
+        )
         self._mix = bind(_mix, pack(self.mixer), mic, self.linear, self._removed, self.out)
         self._suppress: Callable[[], None] | None = None
         self.select(suppress=settings.suppress, bypass=False)
@@ -78,15 +86,14 @@ class Chain:
         suppress = suppress and not self._standalone
         # Once started it keeps running, so that it is up to date when switched back on.
         if suppress and self._suppress is None:
-            aligner, settings = self.aligner, self._settings
+            aligner = self.aligner
             self._suppress = bind_suppressor(
                 aligner.tracker,
                 self.linear,
                 aligner.estimate,
                 aligner.aligned,
                 self._removed,
-                strength=settings.suppression_strength,
-                ringing_ms=settings.max_delay_ms + settings.tail_ms,
+                self._settings,
             )
         self.mixer.wanted[...] = suppress, bypass
 

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import logging
+import math
 import sys
 from collections import namedtuple
 from collections.abc import Callable
@@ -24,6 +25,7 @@ State = TypeVar("State")
 # Numba reads a bare literal as float64, which would halve the width of a vectorised loop.
 f32 = np.float32
 TINY = f32(1e-20)  # keeps divisions finite and decaying sums clear of slow denormals
+LINE_FLOATS = 16
 
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
@@ -33,7 +35,16 @@ _OPTIONS: dict[str, Any] = {
 
 
 def zeros(*shape: int) -> Floats:
-    return np.zeros(shape, np.float32)
+    """An array that starts on a cache line, as vector loops run faster there."""
+    count = math.prod(shape)
+    room = np.zeros(count + LINE_FLOATS, np.float32)
+    start = -room.ctypes.data // room.itemsize % LINE_FLOATS
+    return room[start : start + count].reshape(shape)
+
+
+def padded(count: int) -> int:
+    """The next length that keeps every row of an array on a cache line."""
+    return -(-count // LINE_FLOATS) * LINE_FLOATS
 
 
 def step(function: Function) -> Function:
@@ -67,6 +78,7 @@ def pack(state: State) -> State:
     fields = vars(state)
     kind = _StateType([(name, numba.typeof(value)) for name, value in fields.items()])
     packed = _pack(kind, tuple(fields.values()))
+    packed.fields = dict(fields)  # kernels only borrow the arrays, and count no references
     packed.numbers = _numbers_tuple(kind)
     packed.read = bind(_unpack, packed)
     return cast(State, packed)
@@ -135,9 +147,14 @@ def _number_fields(kind: _StateType) -> list[str]:
 def _store_fields(typing_context: Any, state: Any, values: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = structref._Utils(context, builder, state).get_data_struct(arguments[0])
-        context.nrt.incref(builder, values, arguments[1])
-        for index, name in enumerate(state.field_dict):
-            setattr(data, name, builder.extract_value(arguments[1], index))
+        for index, (name, kind) in enumerate(state.field_dict.items()):
+            value = builder.extract_value(arguments[1], index)
+            if isinstance(kind, numba.types.Array):
+                array = context.make_array(kind)(context, builder, value)
+                array.meminfo = array.meminfo.type(None)
+                value = array._getvalue()
+            context.nrt.incref(builder, kind, value)
+            setattr(data, name, value)
 
     return numba.types.void(state, values), generate
 

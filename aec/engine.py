@@ -61,6 +61,7 @@ class EchoCanceller:
             and _whole_number("chunk_size", chunk_size, 1, 2**31) % block == 0
         )
         self._mic, self._far = zeros(block), zeros(block, self.far_channels)
+        self._far_block = self._far[:, 0] if self.far_channels == 1 else self._far
         self._filled = 0
         self._chain = Chain(self.rate, self.settings, self._mic, self._far)
         self._incoming: Chain | None = None
@@ -74,10 +75,12 @@ class EchoCanceller:
 
         `far` is what was played over the same stretch; leave it out to draw on `play`'s queue.
         """
+        if _is_like(mic, self._mic) and _is_like(far, self._far_block) and not self._filled:
+            with self._lock:  # the usual call, spared all conversion
+                self._mic[...], self._far_block[...] = mic, far
+                return self._exchange_block()
         given = np.asarray(mic)
-        samples = to_float32(given)
-        if samples.ndim != 1:
-            samples = mono(samples)
+        samples = mono(to_float32(given))
         count = len(samples)
         if self._whole_blocks and count % self.block_size:
             raise AecError(
@@ -91,10 +94,7 @@ class EchoCanceller:
                 "Pass equal lengths, or queue the far end with play()."
             )
         with self._lock:
-            if count == self.block_size and not self._filled:  # the usual call, spared the loop
-                out = self._exchange_block(samples, played)
-            else:
-                out = self._exchange(samples, played)
+            out = self._exchange(samples, played)
         return from_float32(out if given.ndim == 1 else out[:, None], given.dtype)
 
     def play(self, far: ArrayLike) -> None:
@@ -185,8 +185,7 @@ class EchoCanceller:
             )
         return frames
 
-    def _exchange_block(self, mic: Floats, far: Floats) -> Floats:
-        self._mic[...], self._far[...] = mic, far
+    def _exchange_block(self) -> Floats:
         if self._whole_blocks:
             self._run_block()
             return self._chain.out.copy()
@@ -200,7 +199,8 @@ class EchoCanceller:
             filled = self._filled
             stop = min(start + block - filled, len(mic))
             if stop - start == block:
-                out[start:stop] = self._exchange_block(mic[start:stop], far[start:stop])
+                self._mic[...], self._far[...] = mic[start:stop], far[start:stop]
+                out[start:stop] = self._exchange_block()
             else:
                 part = slice(filled, filled + stop - start)
                 self._mic[part], self._far[part] = mic[start:stop], far[start:stop]
@@ -229,9 +229,19 @@ class EchoCanceller:
         self._monitor.watch(chain)
 
 
+def _is_like(samples: object, block: Floats) -> bool:
+    return (
+        type(samples) is np.ndarray
+        and samples.dtype is block.dtype
+        and samples.shape == block.shape
+    )
+
+
 def mono(samples: Floats) -> Floats:
     """A microphone signal given as (frames,) or (frames, 1), as the former."""
-    if samples.ndim == 0 or samples.shape[1:] not in ((), (1,)):
+    if samples.ndim == 1:
+        return samples
+    if samples.shape[1:] != (1,):
         raise AecError(f"the microphone has shape {samples.shape}. Pass one channel, as (frames,).")
     return samples.reshape(-1)
 

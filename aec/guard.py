@@ -1,47 +1,50 @@
-"""Keeps the linear stage's output from ever being louder than the microphone.
+"""Keeps the linear stage's output from ever being 1 dB louder than the microphone.
 
-It subtracts as much of the echo estimate as it can within a budget. A single block may exceed the
-microphone a little when the blocks before it stayed under: talker and echo sometimes cancel each
-other in the microphone, and the right output is then the louder one.
+In each block it subtracts as much of the echo estimate as that limit allows, which is nearly
+always all of it. It subtracts nothing until there is evidence of an echo: a filter that searches
+for one in a headset's microphone only adds noise.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from aec.alignment.delay import Tracker
+from aec.alignment.health import Health
 from aec.compiled import Floats, f32, kernel, step
 from aec.vector import dot
 
-ALLOWANCE = 1.1  # output over microphone energy, in the long run
-CREDIT_MEMORY = 0.8
-MOST_CREDIT = 0.5  # in units of the block's microphone energy
+# Output over microphone energy. Talker and echo sometimes cancel each other in the microphone,
+# and the right output is then the louder one, so the limit is used nearly in full.
+ALLOWANCE = 1.19
+ALLOWANCE_FADING = 1.24
+CONVINCING = 0.5  # evidence without a delay, as tones give none
 
 
 @dataclass
 class Guard:
     share: float = 1.0  # g: of the estimate that is subtracted
-    credit: float = 0.0
 
 
 @kernel
-def subtract_safely(guard: Guard, mic: Floats, estimate: Floats, out: Floats) -> None:
+def subtract_safely(
+    guard: Guard, tracker: Tracker, health: Health, mic: Floats, estimate: Floats, out: Floats
+) -> None:
     mic_energy, overlap, energy = dot(mic, mic), dot(mic, estimate), dot(estimate, estimate)
-    spare = (ALLOWANCE - 1) * mic_energy + min(guard.credit, MOST_CREDIT * mic_energy)
-    share = 1.0
-    if energy - 2 * overlap > spare:  # solve |mic - g estimate|^2 = |mic|^2 + spare
+    spare, share = (ALLOWANCE - 1) * mic_energy, 1.0
+    if tracker.peak < 0 and health.slow_error > CONVINCING * health.slow_mic:
+        share = 0.0
+    elif energy - 2 * overlap > spare:  # solve |mic - g estimate|^2 = |mic|^2 + spare
         share = (overlap + np.sqrt(np.float64(overlap) ** 2 + energy * spare)) / energy
-    ramp_frames = len(mic) // 8
-    _subtract(mic, estimate, out, guard.share, share, ramp_frames)
-    if dot(out, out) > 1.05 * (mic_energy + spare):  # no room even to fade
-        _subtract(mic, estimate, out, share, share, ramp_frames)
+    _subtract(mic, estimate, out, guard.share, share)
+    if dot(out, out) > ALLOWANCE_FADING * mic_energy:  # no room even to fade
+        _subtract(mic, estimate, out, share, share)
     guard.share = share
-    guard.credit = max(CREDIT_MEMORY * guard.credit + ALLOWANCE * mic_energy - dot(out, out), 1e-30)
 
 
 @step
-def _subtract(
-    mic: Floats, estimate: Floats, out: Floats, old: float, new: float, ramp: int
-) -> None:
+def _subtract(mic: Floats, estimate: Floats, out: Floats, old: float, new: float) -> None:
+    ramp = f32(len(mic) // 8)
     for i in range(len(mic)):
-        faded = max(f32(1) - f32(np.int32(i)) / f32(ramp), f32(0))
+        faded = max(f32(1) - f32(np.int32(i)) / ramp, f32(0))
         out[i] = mic[i] - (f32(new) + faded * f32(old - new)) * estimate[i]

@@ -151,7 +151,7 @@ class _Reader:
         self._held.append(samples)
 
     def _take(self, count: int) -> Floats:
-        parts = [zeros(0, *self._frame_shape)]
+        parts = [np.empty((0, *self._frame_shape), np.float32)]
         while count:
             chunk = self._held.pop() if self._held else next(self._chunks, None)
             if chunk is None:

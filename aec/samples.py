@@ -6,13 +6,15 @@ from numpy.typing import ArrayLike, DTypeLike
 from aec.compiled import Floats
 from aec.errors import AecError
 
+INT16 = np.dtype(np.int16)
 INT16_SCALE = np.float32(32768)
+INT16_LEAST, INT16_MOST = np.float32(-32768), np.float32(32767)
 
 
 def to_float32(samples: ArrayLike) -> Floats:
     """`samples` with full scale at 1. Float32 input is returned as it is."""
     array = np.asarray(samples)
-    if array.dtype == np.int16:
+    if array.dtype == INT16:
         return array / INT16_SCALE
     if array.dtype.kind != "f":
         raise AecError(f"samples are {array.dtype}. Pass float32, float64 or int16.")
@@ -21,7 +23,7 @@ def to_float32(samples: ArrayLike) -> Floats:
 
 def from_float32(samples: Floats, dtype: DTypeLike) -> np.ndarray:
     """The reverse of `to_float32`; int16 saturates."""
-    if dtype == np.int16:
+    if dtype == INT16:
         scaled = np.rint(samples * INT16_SCALE)
-        return np.maximum(np.minimum(scaled, 32767), -32768).astype(np.int16)
+        return np.maximum(np.minimum(scaled, INT16_MOST), INT16_LEAST).astype(INT16)
     return samples.astype(dtype, copy=False)

@@ -4,6 +4,8 @@ import numpy as np
 
 from aec.compiled import Floats, f32, step
 
+SILENT_POWER = 1e-9  # -90 dBFS: a 16-bit file's last bit
+
 
 @step
 def copy(source: Floats, target: Floats) -> None:
@@ -30,6 +32,13 @@ def dot(a: Floats, b: Floats) -> np.float32:
     for i in range(len(a)):
         total += a[i] * b[i]
     return total
+
+
+@step
+def is_silent(block: Floats) -> bool:
+    """Whether a block of (frames, channels) holds nothing that could echo."""
+    samples = block.reshape(-1)
+    return dot(samples, samples) < SILENT_POWER * len(block)
 
 
 @step

@@ -20,14 +20,21 @@ FAULT_SHARES = {
     "gate": 0.08,
     "noise suppression": 0.12,
     "echo suppression": 0.1,
+    "fragments": 0.1,
     "half duplex": 0.05,
     "long reverberation": 0.15,
 }
+# A microphone with a canceller of its own leaves only fragments, and mostly has these too.
+FRAGMENT_FAULT_SHARES = {"echo suppression": 0.85, "noise suppression": 0.5, "gain control": 0.5}
 MILD_SHARE = 0.2  # these have just one, to fill the gap between difficult and linear devices
 
 
 def draw_faults(dice: Dice) -> set[str]:
     faults = {name for name, share in FAULT_SHARES.items() if dice.chance(share)}
+    if "fragments" in faults:
+        return faults | {
+            name for name, share in FRAGMENT_FAULT_SHARES.items() if dice.chance(share)
+        }
     return faults if faults and not dice.chance(MILD_SHARE) else {dice.weighted(FAULT_SHARES)}
 
 
@@ -36,19 +43,24 @@ def draw_device(dice: Dice, faults: set[str], rate: int, seconds: float, band_hz
     delay_ms = dice.weighted(
         {dice.between(0, 12): 5, dice.log_between(10, 300): 80, dice.between(300, 1100): 15}
     )
-    changes = dice.weighted({0: 82, 1: 14, 2: 4})
+    fragments = "fragments" in faults
+    changes = dice.weighted({0: 74, 1: 20, 2: 6})
     return Scene(
         rate=rate,
         seed=int(dice.rng.integers(2**32)),
         room_changes_s=tuple(dice.between(2, seconds) for _ in range(changes)),
-        movement=dice.log_between(0.05, 0.7) * ("movement" in faults),
+        movement=dice.log_between(0.05, 0.7) * ("movement" in faults or fragments),
         delay_ms=delay_ms,
         delay_jumps=_delay_jumps(dice, delay_ms, "jitter" in faults, seconds),
-        wander_ms=dice.log_between(0.015, 0.8) * ("wander" in faults),
+        wander_ms=(
+            dice.log_between(1, 20)
+            if fragments
+            else dice.log_between(0.015, 0.8) * ("wander" in faults)
+        ),
         drift_ppm=dice.sometimes(
             0.3 if faults else 0.1, dice.log_between(3, 300) * dice.weighted({-1: 1, 1: 1})
         ),
-        volume_changes=_volume_changes(dice, seconds),
+        volume_changes=_bursts(dice, seconds) if fragments else _volume_changes(dice, seconds),
         loudspeaker=_loudspeaker(dice, faults, band_hz),
         microphone=_microphone(dice, faults, seconds),
     )
@@ -82,6 +94,15 @@ def _volume_changes(dice: Dice, seconds: float) -> tuple[tuple[float, float], ..
             gaps = _gaps(dice, seconds)
             return tuple(change for start, end in gaps for change in ((start, 0), (end, 1)))
     return ()
+
+
+def _bursts(dice: Dice, seconds: float) -> tuple[tuple[float, float], ...]:
+    """A microphone's own canceller lets echo through at the start, and whenever it loses track."""
+    low, count = dice.log_between(0.05, 0.8), dice.rng.poisson(seconds / 10)
+    starts_s = [0, *(dice.between(3, seconds) for _ in range(count))]
+    return tuple(
+        change for at_s in starts_s for change in ((at_s, 1), (at_s + dice.between(0.3, 3), low))
+    )
 
 
 def _gaps(dice: Dice, seconds: float) -> list[tuple[float, float]]:

@@ -13,7 +13,7 @@ from training.devices import draw_device, draw_faults
 from training.sounds import Dice, Sounds, Spans
 
 RATE_SHARES = {16000: 80, 48000: 17, 8000: 3}
-TALK_SHARES = {"far only": 19, "near only": 7, "double talk": 36, "turns": 16, "phases": 22}
+TALK_SHARES = {"far only": 18, "near only": 7, "double talk": 37, "turns": 16, "phases": 22}
 LINEAR_SHARE = 0.25
 HEADSET_SHARE = 0.07
 LOUDEST_NOISE_DBFS = -26
@@ -121,6 +121,8 @@ def _levels(dice: Dice) -> tuple[float, float, float]:
     echo = dice.sometimes(0.2, dice.between(-58, -5), dice.around(-26, 7))
     echo = min(max(echo, far - 38), far + 28, -5)
     voice = echo + dice.sometimes(0.55, dice.between(-20, 20), dice.around(1, 6))
+    if echo > -26:  # a loudspeaker right beside the microphone
+        voice = dice.sometimes(0.1, echo - dice.between(18, 36), voice)
     if echo < -45:
         voice = dice.sometimes(0.5, dice.around(-28, 6), voice)
     return far, echo, min(max(voice, -60), -11)
@@ -166,6 +168,10 @@ def _idle_far_end(sounds: Sounds) -> np.ndarray:
     noise = sounds.steady_noise()
     if dice.chance(0.3):
         noise += sounds.transient_noise() * amplitude(dice.between(0, 15))
+    if dice.chance(0.3):  # somebody murmurs in the other room
+        spans = [(0, sounds.length / sounds.rate)]
+        murmur = sounds.levelled(sounds.speech(sounds.talker(0), spans, treble_share=0.3))
+        noise = (noise + murmur * amplitude(dice.between(0, 15))) / 3
     return noise * amplitude(dice.sometimes(0.25, dice.between(-48, -28), dice.between(-80, -48)))
 
 

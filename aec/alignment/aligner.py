@@ -9,14 +9,14 @@ from aec.alignment import drift
 from aec.alignment.delay import Tracker, make_tracker, track
 from aec.alignment.drift import REACH, DelayLine, make_delay_line
 from aec.alignment.health import Health, observe
-from aec.alignment.history import FAR, MIC, History, make_history, recent, record
-from aec.alignment.memory import WINDOW, PathMemory
+from aec.alignment.history import History, make_history, recent, record
+from aec.alignment.memory import PathMemory
 from aec.cancellers.protocol import Canceller, Movable, cancel_block
 from aec.compiled import Floats, bind, kernel, pack, unpack, zeros
 from aec.settings import Settings
 
-LEAD_MS = 12  # the filter starts this long before the first arrival
-LEAST_LEAD_MS = 4
+LEAD_MS = 7  # the filter starts this long before the first arrival
+LEAST_LEAD_MS = 3
 MOST_LEAD_MS = 30
 NEARBY_MS = 100  # a filter that works is kept when the first arrival is this close to its start
 JUMP_MS = 2
@@ -24,6 +24,9 @@ FIRST_REPLAY_S = 1.5
 LATER_REPLAY_S = 0.5
 DRIFT_ROOM_S = 2  # drift may carry the delay this far past the longest that is searched
 WORKING = 0.7  # error over microphone energy
+WORTH_SAVING = 0.3
+PLAIN_MATCH = 0.1  # leaves this share of the microphone unexplained
+RECALLED_MISFIT = 0.01
 WORKING_WELL = 0.1
 SAVE_HOPS = 32  # a hop is 64 ms
 EAGER_SEARCH_HOPS = 12
@@ -80,10 +83,12 @@ class Aligner:
         self._read_past = bind(_set_delay, self.line, self.history, self._new_delay, self._past)
         self.locked = False
         self.jump_frames: deque[int] = deque(maxlen=100)
-        self._memory: PathMemory | None = None
+        taps = round(settings.tail_ms * rate / 1000)
+        self._memory = PathMemory(self.history, self.rings.factor, taps, self._max_delay)
         self._saved_hop = self._moved_hop = -SAVE_HOPS
         self._lost_hop: int | None = None
         self._lost_blocks = 0
+        self._suspect = -np.inf  # the delay of the last match
         self._quietest = 0.0  # microphone energy since the path was lost
         self._adopt(make())
 
@@ -127,7 +132,7 @@ class Aligner:
             self.locked = True
             self._relearn(wanted, FIRST_REPLAY_S)
         elif self._movable is not None and left < WORKING and abs(lead_ms) < NEARBY_MS:
-            self._move(self._movable, self._movable.echo_path(), delay, wanted)
+            self._move(self._movable, self._movable.echo_path(), delay, wanted, left)
         elif left > WORKING_WELL:  # else the peak is false: a repeated beat, say
             self._relearn(wanted, LATER_REPLAY_S)
         self._moved_hop = tracker.hops
@@ -137,39 +142,39 @@ class Aligner:
         working = (
             health.slow_error < WORKING * health.slow_mic and health.error < WORKING * health.mic
         )
-        if self._lost_hop is None and newly_lost and self._memory is not None:
-            self._lost_hop, self._quietest = hop, health.mic
-        if self._lost_hop is not None and self._memory is not None:
+        if self._lost_hop is None and newly_lost and not self._memory.empty:
+            self._lost_hop, self._quietest, self._suspect = hop, health.mic, -np.inf
+        if self._lost_hop is not None:
             hops_lost = hop - self._lost_hop
             self._quietest = min(self._quietest, health.mic)
             # Later looks are for a muted loudspeaker that comes back.
             sounding = hops_lost < SEARCH_HOPS and health.mic > 4 * self._quietest and not working
             eager = hops_lost <= EAGER_SEARCH_HOPS
-            if (
-                hops_lost % 2
-                and (eager or sounding)
-                and self._recall(canceller, self._memory, health)
-            ):
+            if hops_lost % 2 and (eager or sounding) and self._recall(canceller, health):
                 self._lost_hop, self._moved_hop, self._saved_hop = None, hop, hop
             if eager:
                 return
-        if working and not newly_lost and hop - self._saved_hop >= SAVE_HOPS:
-            self._memory = PathMemory(canceller.echo_path(), self.rings.factor, self._max_delay)
+        worth_saving = working and health.slow_error < WORTH_SAVING * health.slow_mic
+        if worth_saving and not newly_lost and hop - self._saved_hop >= SAVE_HOPS:
+            self._memory.save(canceller.echo_path())
             self._saved_hop, self._lost_hop = hop, None
 
-    def _recall(self, canceller: Movable, memory: PathMemory, health: Health) -> bool:
-        end, low = unpack(self.history).low_frames, self.rings.low
-        match = memory.find(
-            recent(low[FAR], end, memory.far_frames), recent(low[MIC], end, WINDOW + 1)
-        )
+    def _recall(self, canceller: Movable, health: Health) -> bool:
+        match = self._memory.find()
         if match is None or match.unexplained > 0.5 * health.error / health.mic:
+            return False
+        # One vowel can fit a wrong delay. Short of a plain match, two looks must agree.
+        confirmed, self._suspect = abs(match.delay - self._suspect) < 1e-4 * self.rate, match.delay
+        if match.unexplained > PLAIN_MATCH and not confirmed:
             return False
         if abs(match.delay - unpack(self.line).delay) > JUMP_MS * self.rate / 1000:
             self.jump_frames.append(unpack(self.history).frames)
-        self._move(canceller, match.path, match.delay, max(match.delay, REACH))
+        self._move(canceller, match.path, match.delay, max(match.delay, REACH), RECALLED_MISFIT)
         return True
 
-    def _move(self, canceller: Movable, path: Floats, path_delay: float, wanted: float) -> None:
+    def _move(
+        self, canceller: Movable, path: Floats, path_delay: float, wanted: float, misfit: float
+    ) -> None:
         """Load a path whose first tap lies at `path_delay`, with the delay line near `wanted`."""
         shift = int(np.floor(path_delay - wanted))
         moved = np.zeros_like(path)
@@ -177,7 +182,9 @@ class Aligner:
             moved[max(shift, 0) : len(path) + shift] = path[
                 max(-shift, 0) : len(path) - max(shift, 0)
             ]
-        canceller.load(moved, self._realign(path_delay - shift)[-canceller.history_frames :])
+        canceller.load(
+            moved, self._realign(path_delay - shift)[-canceller.history_frames :], misfit
+        )
 
     def _relearn(self, delay: float, seconds: float) -> None:
         block, frames = len(self._mic), unpack(self.history).frames
@@ -187,7 +194,7 @@ class Aligner:
         if self._movable is None:
             self._adopt(self._make())
         else:
-            self._movable.load(None, past[start - self._movable.history_frames : start])
+            self._movable.load(None, past[start - self._movable.history_frames : start], 1)
         mic = recent(self.rings.mic, frames, count)
         for i in range(0, count, block):
             self.canceller.process(mic[i : i + block], past[start + i : start + i + block])

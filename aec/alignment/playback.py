@@ -3,7 +3,9 @@
 import threading
 from collections import deque
 
-from aec.compiled import Floats, zeros
+import numpy as np
+
+from aec.compiled import Floats
 from aec.errors import AecError
 
 MAX_QUEUED_S = 600
@@ -31,7 +33,7 @@ class PlaybackQueue:
 
     def pull(self, frames: int) -> Floats:
         """The next `frames` frames, with silence where the queue runs out."""
-        pulled = zeros(frames, self._channels)
+        pulled = np.zeros((frames, self._channels), np.float32)
         filled = 0
         with self._lock:
             while filled < frames and self._chunks:

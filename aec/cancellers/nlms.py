@@ -1,8 +1,7 @@
 """The textbook baseline: normalised least mean squares, per bin. Double talk upsets it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-
-import numpy as np
 
 from aec import fourier
 from aec.cancellers.partitioned import (
@@ -10,72 +9,80 @@ from aec.cancellers.partitioned import (
     Filter,
     PartitionedCanceller,
     Spectra,
-    descend,
+    gradient,
     past,
+    room_prior,
 )
 from aec.compiled import Floats, bind, f32, kernel, pack, step, zeros
 from aec.vector import clear
 
-STEP = f32(0.8)
-PRIOR_DECAY = 0.6  # of the step from one partition to the next, as a room's echo decays
+STEP = 0.8
+PRIOR_DECAY = 0.55  # of the step from one partition to the next, as a room's echo decays
 LEVEL_MEMORY = f32(0.98)
 REGULARISATION = f32(0.1)  # of a bin's usual power: the step fades where the far end does
 FLOOR_SHARE = f32(1e-4)  # of the mean over all bins
 
 
 @dataclass
-class Normaliser:
+class Normalised:
+    inputs: Spectra  # X
+    spacing: int  # partition k's X lies this many times k back in `inputs`
     prior: Floats
+    steps: Floats  # mu, per bin
     error: Floats  # E
     power: Floats  # sum_k prior |X|^2
     usual: Floats  # its slow average
-    gain: Floats
+    inverse: Floats
 
 
-def make_normaliser(partitions: int, bins: int) -> Normaliser:
-    prior = (PRIOR_DECAY ** (np.arange(partitions) * min(1, 10 / partitions))).astype(np.float32)
-    return pack(Normaliser(prior, zeros(2, bins), zeros(bins), zeros(bins), zeros(bins)))
+def make_normalised(inputs: Spectra, spacing: int, partitions: int, bins: int) -> Normalised:
+    prior, steps = room_prior(partitions, PRIOR_DECAY), zeros(bins) + f32(STEP)
+    return pack(Normalised(inputs, spacing, prior, steps, zeros(2, bins), *zeros(3, bins)))
 
 
 @step
-def normalised_update(
-    state: Normaliser, fir: Filter, inputs: Spectra, spacing: int, error: Floats, mu: float
-) -> None:
-    """W += mu conj(X) E / sum_k |X|^2, with partition k's X lying `spacing` k back in `inputs`."""
-    power, usual, gain, channels = state.power, state.usual, state.gain, fir.weights.shape[1]
+def measure(state: Normalised, fir: Filter, error: Floats) -> None:
+    """Find E and the far end's power."""
+    power = state.power
     fourier.forward(fir.plan, error, state.error)
     clear(power)
     for k in range(len(state.prior)):
         prior = state.prior[k]
-        for channel in range(channels):
-            x = past(inputs, k * spacing, channel)
+        for channel in range(fir.weights.shape[1]):
+            x = past(state.inputs, k * state.spacing, channel)
             for f in range(fir.bins_used[k]):
                 power[f] += prior * (x[0, f] ** 2 + x[1, f] ** 2)
-    total = f32(0)
+
+
+@step
+def update(state: Normalised, fir: Filter) -> None:
+    """W += mu prior conj(X) E / sum_k prior |X|^2."""
+    power, usual, inverse, e = state.power, state.usual, state.inverse, state.error
+    total, steps = f32(0), state.steps
     for f in range(len(power)):
         usual[f] = LEVEL_MEMORY * usual[f] + (f32(1) - LEVEL_MEMORY) * power[f] + f32(1e-10)
         total += usual[f]
     floor = FLOOR_SHARE * total / f32(len(power))
     for f in range(len(power)):
-        power[f] = f32(mu) / (power[f] + REGULARISATION * usual[f] + floor)
+        inverse[f] = steps[f] / (power[f] + REGULARISATION * usual[f] + floor)
     for k in range(len(state.prior)):
         prior = state.prior[k]
-        for f in range(fir.bins_used[k]):
-            gain[f] = prior * power[f]
-        for channel in range(channels):
-            descend(fir, k, channel, past(inputs, k * spacing, channel), state.error, gain)
+        for channel in range(fir.weights.shape[1]):
+            w, x = fir.weights[k, channel], past(state.inputs, k * state.spacing, channel)
+            for f in range(fir.bins_used[k]):
+                gain, (real, imag) = prior * inverse[f], gradient(x, e, f)
+                w[0, f] += gain * real
+                w[1, f] += gain * imag
 
 
 @kernel
-def _adapt(state: Normaliser, fir: Filter) -> None:
-    normalised_update(state, fir, fir.spectra, PARTITION_BLOCKS, fir.error, STEP)
+def _adapt(state: Normalised, fir: Filter) -> None:
+    measure(state, fir, fir.error)
+    update(state, fir)
 
 
 class Nlms(PartitionedCanceller):
-    def __init__(self, *, rate: int, block_size: int, far_channels: int, tail_ms: float) -> None:
-        super().__init__(
-            rate=rate, block_size=block_size, far_channels=far_channels, tail_ms=tail_ms
-        )
-        self._adapt = bind(
-            _adapt, make_normaliser(len(self._weights), self._size + 1), self._filter
-        )
+    def _bind_adapt(self) -> Callable[[], None]:
+        partitions, _, _, bins = self._weights.shape
+        state = make_normalised(self._spectra, PARTITION_BLOCKS, partitions, bins)
+        return bind(_adapt, state, self._filter)

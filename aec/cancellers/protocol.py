@@ -31,8 +31,11 @@ class Movable(Protocol):
     def echo_path(self) -> Floats:
         """The learned impulse response, (taps, far_channels)."""
 
-    def load(self, path: Floats | None, far_history: Floats) -> None:
-        """Take `path` as learned (None: forget all), and the last `history_frames` of far end."""
+    def load(self, path: Floats | None, far_history: Floats, misfit: float) -> None:
+        """Take `path` as learned (None: forget all), and the last `history_frames` of far end.
+
+        `misfit` is the share of the echo's power that `path` is expected to miss.
+        """
 
 
 def cancel_block(canceller: Canceller, mic: Floats, far: Floats) -> Floats:

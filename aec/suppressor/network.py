@@ -1,8 +1,7 @@
 """The network that turns a frame's features into a gain per band. See docs/suppressor.md.
 
 A dense layer and two GRUs see all bands at once and give each band a context. A tiny layer, shared
-by all bands, then joins that context with the band's own features. The large matrices are 8-bit
-and their inputs 16-bit, which keeps the weights in the processor's cache.
+by all bands, then joins that context with the band's own features.
 """
 
 from collections.abc import Mapping
@@ -11,24 +10,14 @@ from functools import cache
 from importlib.resources import files
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aec.compiled import Floats, f32, pack, step, zeros
 from aec.suppressor.bands import BANDS
+from aec.suppressor.dense import Dense, apply, make_dense
 from aec.suppressor.features import BAND_FEATURES
 from aec.vector import exp
 
 CONTEXTS = 3  # per band: the first adds to its logit, the others feed the shared layer
-INPUT_STEPS = f32(2048)  # per unit: inputs stay within +-8, so no sum leaves 32 bits
-
-
-@dataclass
-class Dense:
-    weights: NDArray[np.int8]  # (outputs, inputs)
-    scales: Floats  # per output
-    biases: Floats
-    inputs: NDArray[np.int16]
-    outputs: Floats
 
 
 @dataclass
@@ -57,9 +46,7 @@ def shipped_weights() -> dict[str, np.ndarray]:
 
 def make_network(weights: Mapping[str, np.ndarray]) -> Network:
     def dense(name: str) -> Dense:
-        matrix = weights[f"{name}.weights"]
-        scales, biases = weights[f"{name}.scales"] / INPUT_STEPS, weights[f"{name}.biases"]
-        return pack(Dense(matrix, scales, biases, np.zeros(matrix.shape[1], np.int16), biases * 0))
+        return make_dense(*(weights[f"{name}.{part}"] for part in ("weights", "scales", "biases")))
 
     def gru(name: str) -> Gru:
         size = weights[f"{name}.state.weights"].shape[1]
@@ -76,34 +63,10 @@ def sigmoid(x: np.float32) -> np.float32:
 
 
 @step
-def _apply(layer: Dense, values: Floats) -> Floats:
-    weights, inputs, outputs = layer.weights, layer.inputs, layer.outputs
-    for i in range(len(inputs)):
-        inputs[i] = np.int16(np.rint(min(max(values[i], f32(-8)), f32(8)) * INPUT_STEPS))
-    for row in range(0, len(outputs), 4):  # four rows share each load of the inputs
-        a = b = c = d = np.int32(0)
-        row_a, row_b, row_c, row_d = (
-            weights[row],
-            weights[row + 1],
-            weights[row + 2],
-            weights[row + 3],
-        )
-        for i in range(len(inputs)):
-            a = np.int32(a + row_a[i] * inputs[i])
-            b = np.int32(b + row_b[i] * inputs[i])
-            c = np.int32(c + row_c[i] * inputs[i])
-            d = np.int32(d + row_d[i] * inputs[i])
-        outputs[row], outputs[row + 1], outputs[row + 2], outputs[row + 3] = a, b, c, d
-    for row in range(len(outputs)):
-        outputs[row] = outputs[row] * layer.scales[row] + layer.biases[row]
-    return outputs
-
-
-@step
 def _recur(gru: Gru, values: Floats) -> Floats:
     state = gru.state
-    x = _apply(gru.from_input, values).reshape(3, -1)
-    h = _apply(gru.from_state, state).reshape(3, -1)
+    x = apply(gru.from_input, values).reshape(3, -1)
+    h = apply(gru.from_state, state).reshape(3, -1)
     for i in range(len(state)):
         reset, update = sigmoid(x[0, i] + h[0, i]), sigmoid(x[1, i] + h[1, i])
         candidate = f32(2) * sigmoid(f32(2) * (x[2, i] + reset * h[2, i])) - f32(1)
@@ -113,10 +76,10 @@ def _recur(gru: Gru, values: Floats) -> Floats:
 
 @step
 def infer(network: Network, features: Floats, logits: Floats) -> None:
-    encoded = _apply(network.encoder, features)
+    encoded = apply(network.encoder, features)
     for i in range(len(encoded)):
         encoded[i] = max(encoded[i], f32(0))
-    context = _apply(network.decoder, _recur(network.second, _recur(network.first, encoded)))
+    context = apply(network.decoder, _recur(network.second, _recur(network.first, encoded)))
     for b in range(BANDS):
         logits[b] = context[b]
     weights = network.local_weights

@@ -11,13 +11,13 @@ import numpy as np
 from aec import fourier
 from aec.alignment.delay import Tracker
 from aec.compiled import Floats, bind, f32, kernel, pack, step, zeros
+from aec.settings import Settings
 from aec.suppressor.background import Background, estimate, make_background
 from aec.suppressor.bands import BANDS, SINGLE_BINS
 from aec.suppressor.features import Features, extract, make_features
 from aec.suppressor.network import Network, infer, make_network, shipped_weights, sigmoid
-from aec.vector import dot, exp, log
+from aec.vector import clear, copy, exp, log
 
-SILENT_POWER = 1e-9  # -90 dBFS: under a 16-bit file's last bit
 FULL_GAIN = f32(0.97)  # the network's sigmoid never quite reaches one
 NOISE_PHASES = 8192
 
@@ -34,8 +34,6 @@ class Suppressor:
     spectrum: Floats
     tail: Floats  # the second half of the previous frame
     strength: np.float32
-    ringing_blocks: int  # after which no echo of the far end can remain
-    silent_blocks: int
     seed: int = 1
 
 
@@ -45,15 +43,13 @@ def bind_suppressor(
     echo: Floats,
     far: Floats,
     removed: Floats,
-    *,
-    strength: float,
-    ringing_ms: float,
+    settings: Settings,
 ) -> Callable[[], None]:
     """A call that reads a block from the first arrays, and fills `removed` for the one before."""
-    block, ringing_blocks = len(error), round(ringing_ms / 10)
+    block = len(error)
     angles = np.random.default_rng(0).uniform(0, 2 * np.pi, NOISE_PHASES + block + 1)
     state = Suppressor(
-        make_features(block)[1],
+        make_features(block, settings)[1],
         make_network(shipped_weights()),
         make_background(block),
         gains=zeros(BANDS),
@@ -62,9 +58,7 @@ def bind_suppressor(
         phases=np.array([np.cos(angles), np.sin(angles)], np.float32),
         spectrum=zeros(2, block + 1),
         tail=zeros(block),
-        strength=f32(strength),
-        ringing_blocks=ringing_blocks,
-        silent_blocks=ringing_blocks,
+        strength=f32(settings.suppression_strength),
     )
     return bind(_suppress, pack(state), tracker, error, echo, far, removed)
 
@@ -73,18 +67,19 @@ def bind_suppressor(
 def _suppress(
     state: Suppressor, tracker: Tracker, error: Floats, echo: Floats, far: Floats, removed: Floats
 ) -> None:
-    features, gains, flat_far = state.features, state.gains, far.reshape(-1)
-    extract(features, tracker, error, echo, far)
-    infer(state.network, features.values, gains)
-    silent = dot(flat_far, flat_far) < SILENT_POWER * len(far)
-    state.silent_blocks = state.silent_blocks + 1 if silent else 0
-    least = f32(state.silent_blocks >= state.ringing_blocks)
-    for b in range(BANDS):
-        gain = exp(state.strength * log(sigmoid(gains[b]) + f32(1e-9)))
-        gains[b] = max(min(gain / FULL_GAIN, f32(1)), least)
+    features, gains = state.features, state.gains
+    if extract(features, tracker, error, echo, far):
+        infer(state.network, features.values, gains)
+        for b in range(BANDS):
+            gain = exp(state.strength * log(sigmoid(gains[b]) + f32(1e-9)))
+            gains[b] = min(gain / FULL_GAIN, f32(1))
+        _spread(state)
+        _synthesise(state, removed)
+    else:
+        gains[:] = 1
+        copy(state.tail, removed)
+        clear(state.tail)
     estimate(state.background, features.powers[0], gains)
-    _spread(state)
-    _synthesise(state, removed)
 
 
 @step

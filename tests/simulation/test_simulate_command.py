@@ -91,4 +91,4 @@ def test_compare_finds_the_pair_and_its_voice(tmp_path):
     aec("simulate", "far.wav", "talker.flac", "-o", "scene")
     (clip,), failures = find_clips(tmp_path / "scene")
     assert not failures
-    assert [path.name for path in clip.paths] == ["far.wav", "mic.wav", "near.wav"]
+    assert [path.name for path in clip.paths] == ["far.wav", "mic.wav", "near.wav", "echo.wav"]
