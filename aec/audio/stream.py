@@ -13,6 +13,7 @@ from aec.errors import AecError
 MAX_LATENCY_MS = 500  # both ways, this nears the longest delay that is searched
 MIN_STALL_S = 0.1  # after a longer gap, ALSA's Pulse plug-in keeps a raised delay and spins
 SETTLING_CALLBACKS = 20  # a new stream's first callbacks come unevenly
+MAX_PAUSE_S = 0.3
 DEAD_AFTER_S = 5
 FINISHED_AFTER_S = 0.5  # a restart also reports a finish, and a host API may do so late
 MAX_CHECK_STEP_S = 0.25
@@ -48,7 +49,8 @@ class Stream:
         self._stall_s = MIN_STALL_S
         self._callbacks = self._callbacks_checked = self._settled_at = 0
         self._called_at = self._checked_at = self._silent_s = 0.0
-        self._stalled = self._glitched = self._finished = False
+        self._stalled_for_s = 0.0
+        self._glitched = self._finished = self._resuming = False
 
     def start(self, exchange: Callable[..., object]) -> None:
         """Have PortAudio's thread call `exchange` with the input buffer, the output's, or both."""
@@ -73,25 +75,40 @@ class Stream:
             self._callbacks_checked, self._silent_s = self._callbacks, 0
         restart = self._restart
         restarting = restart is not None and not restart.done()
-        finished = self._finished and self._silent_s > FINISHED_AFTER_S
-        failed = not restarting and (finished or (restart and restart.exception()))
-        if failed or self._silent_s > DEAD_AFTER_S:
+        # PortAudio ends a stream whose device is slow to answer, as well as one that is gone.
+        finished = not restarting and self._finished and self._silent_s > FINISHED_AFTER_S
+        refused = restart is not None and restart.done() and restart.exception() is not None
+        if refused or (finished and not self._settled) or self._silent_s > DEAD_AFTER_S:
             raise AecError(
                 f"the audio device ({self._label}) stopped: it was unplugged, or the sound server "
                 "died or froze. Restore it and start again."
             )
-        if self._stalled and not restarting:
-            self.restart()
+        if restarting:
+            return None
+        if self._stalled_for_s or finished:
+            self.restart(min(MAX_PAUSE_S, max(self._stalled_for_s, self._silent_s) / 4))
+            self._resuming = True
+        elif self._resuming and not self._silent_s:  # a device that stays dead is no dropout
+            self._resuming = False
             return "stall"
-        if self._glitched and not restarting:
+        elif self._glitched:
             self._glitched = False
             return "device"
         return None
 
-    def restart(self) -> None:
-        """Empty the device's buffers and connect afresh. Returns at once."""
-        self._stalled = False
-        self._restart = portaudio.submit(self._start_again)
+    def restart(self, pause_s: float = 0) -> None:
+        """Empty the device's buffers and connect afresh. Returns at once.
+
+        A server that was held up catches up in a burst. The pause lets that pass, or it would
+        queue before the new stream and keep the delay raised.
+        """
+
+        def start_again() -> None:
+            self._stream.abort()
+            time.sleep(pause_s)
+            self._run()
+
+        self._restart = portaudio.submit(start_again)
 
     def close(self) -> None:
         if self._stream is not None:
@@ -101,6 +118,10 @@ class Stream:
     @property
     def _label(self) -> str:
         return " and ".join(dict.fromkeys(self.names.values()))
+
+    @property
+    def _settled(self) -> bool:
+        return self._callbacks > self._settled_at
 
     def _open(self, sounddevice: Any) -> None:
         source, sink = self._devices.values()
@@ -129,21 +150,18 @@ class Stream:
         self._stall_s = max(MIN_STALL_S, 2 * buffered_s)
         self._run()
 
-    def _start_again(self) -> None:
-        self._stream.abort()
-        self._run()
-
     def _run(self) -> None:
         self._settled_at = self._callbacks + SETTLING_CALLBACKS
-        self._stalled = self._glitched = self._finished = False
+        self._stalled_for_s = 0.0
+        self._glitched = self._finished = False
         self._stream.start()
 
     def _callback(self, *arguments: Any) -> None:
         *buffers, _frames, _time, status = arguments
         now = time.monotonic()
-        if self._callbacks > self._settled_at:
+        if self._settled:
             if now - self._called_at > self._stall_s:
-                self._stalled = True
+                self._stalled_for_s = now - self._called_at
             if status:
                 self._glitched = True
         self._called_at = now

@@ -1,6 +1,7 @@
 """`aec call` as a meeting program meets it, on PulseAudio and on PipeWire."""
 
 import signal
+import time
 
 import numpy as np
 import pytest
@@ -99,6 +100,16 @@ def test_survives_the_user_making_its_devices_the_defaults(room, tmp_path):
     assert_carries_a_call(room, tmp_path, "aec_speaker", "aec_mic")
     end(call)
     wait_for(lambda: room.defaults() == ("speaker", "microphone"), "the old defaults")
+
+
+@both_servers
+def test_goes_on_after_the_server_stalls(room, tmp_path):
+    call = start_call(room)
+    room.server.send_signal(signal.SIGSTOP)
+    time.sleep(2)
+    room.server.send_signal(signal.SIGCONT)
+    assert_carries_a_call(room, tmp_path, "aec_speaker", "aec_mic")
+    end(call)
 
 
 def test_named_devices_carry_a_call(room, tmp_path):

@@ -19,7 +19,6 @@ from live_tools import (
     track,
     wait_for_cancellation,
 )
-from scipy.signal import correlate
 from virtual_room import RATE, wait_for
 
 from aec.simulation.demo import demo_speech
@@ -35,17 +34,19 @@ def start_live(room, folder, *options):
 def latest_delay_ms(folder):
     mic = track(folder, "mic")
     far = track(folder, "far")[: len(mic)]
-    lag = correlate(np.diff(mic[-2 * RATE :]), np.diff(far[-2 * RATE :])).argmax() - 2 * RATE
-    return 1000 * lag / RATE
+    cross = np.fft.rfft(mic[-RATE:], 2 * RATE) * np.fft.rfft(far[-RATE:], 2 * RATE).conj()
+    return 1000 * np.fft.irfft(cross / (np.abs(cross) + 1e-9)).argmax() / RATE
 
 
-def test_cancels_and_recovers_from_a_stall(room, tmp_path):
+@pytest.mark.parametrize("who", ["process", "server"])
+def test_cancels_and_recovers_from_a_stall(room, tmp_path, who):
     live = start_live(room, tmp_path)
     wait_for_cancellation(tmp_path, 25)
     delay_ms = latest_delay_ms(tmp_path)
-    live.send_signal(signal.SIGSTOP)
+    stalled = live if who == "process" else room.server
+    stalled.send_signal(signal.SIGSTOP)
     time.sleep(2)
-    live.send_signal(signal.SIGCONT)
+    stalled.send_signal(signal.SIGCONT)
     resumed_s = recorded_s(tmp_path)
     wait_for(lambda: recorded_s(tmp_path) > resumed_s + 2, "audio after the stall")
     wait_for_cancellation(tmp_path, 20)
@@ -82,7 +83,7 @@ def test_a_dead_server_ends_the_run_and_loses_nothing(room, tmp_path, fault):
     room.server.send_signal(fault)
     output, errors = finish(live, status=1)
     assert "the sound server died or froze" in errors.splitlines()[-1]
-    assert "aec replay" in output
+    assert "aec replay" in output and "dropped out" not in output
     assert assert_replays(tmp_path).notes.complete
 
 
