@@ -48,8 +48,12 @@ def padded(count: int) -> int:
 
 
 def step(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Compile a function that only kernels call.
+
+    It is always inlined. Otherwise a kernel that was just compiled and one loaded from the cache
+    round differently, and a recording would not replay exactly.
+    """
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:

@@ -2,6 +2,7 @@
 
 import numbers
 import threading
+from collections import deque
 from collections.abc import Iterable
 
 import numpy as np
@@ -20,6 +21,7 @@ from aec.settings import Preset, Settings, load_settings
 LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 8000, 96000
 MOST_FAR_CHANNELS = 32
 PRIMING_BLOCKS = 300  # of audio already heard that a newly chosen canceller learns from
+CATCH_UP_BLOCKS = 16  # of those per block: all at once would make a live stream miss its beat
 
 
 class EchoCanceller:
@@ -65,6 +67,7 @@ class EchoCanceller:
         self._filled = 0
         self._chain = Chain(self.rate, self.settings, self._mic, self._far)
         self._incoming: Chain | None = None
+        self._unlearned: deque[tuple[Floats, Floats]] = deque()
         self.latency = self._chain.latency + (0 if self._whole_blocks else block)
         self._monitor = Monitor(self.rate, self.settings, self._chain, self._mic, self._far)
         self._queue = PlaybackQueue(self.rate, self.far_channels)
@@ -151,12 +154,14 @@ class EchoCanceller:
         settings = load_settings(self.settings, canceller=canceller, suppress=suppress)
         with self._lock:
             if settings.canceller != self.settings.canceller:
-                self._incoming = self._primed_chain(settings)
+                self._start_priming(settings)
             self.settings = settings
             self.bypassed = self.bypassed if bypass is None else bypass
-            (self._incoming or self._chain).select(suppress=settings.suppress, bypass=self.bypassed)
+            self._monitor.expect_more_echo()  # or it would pass for a talker
+            for chain in filter(None, (self._chain, self._incoming)):
+                chain.select(suppress=settings.suppress, bypass=self.bypassed)
 
-    def _primed_chain(self, settings: Settings) -> Chain:
+    def _start_priming(self, settings: Settings) -> None:
         chain = Chain(self.rate, settings, self._mic, self._far)
         if chain.latency != self._chain.latency:
             raise AecError(f"{settings.canceller} has another latency. Start again to use it.")
@@ -164,15 +169,14 @@ class EchoCanceller:
         frames = unpack(aligner.history).frames
         count = min(frames, PRIMING_BLOCKS * block)
         mic, far = (
-            recent(aligner.rings.mic, frames, count),
-            recent(aligner.rings.far, frames, count).T,
+            recent(aligner.rings.mic, frames, count).copy(),
+            recent(aligner.rings.far, frames, count).T.copy(),
         )
-        unfinished = self._mic.copy(), self._far.copy()
-        for start in range(0, count, block):
-            self._mic[...], self._far[...] = mic[start : start + block], far[start : start + block]
-            chain.run()
-        self._mic[...], self._far[...] = unfinished
-        return chain
+        self._incoming = chain
+        self._unlearned = deque(
+            (mic[start : start + block], far[start : start + block])
+            for start in range(0, count, block)
+        )
 
     def _far_frames(self, far: ArrayLike) -> Floats:
         frames = to_float32(far)
@@ -215,15 +219,24 @@ class EchoCanceller:
         try:
             self._chain.run()
             if self._incoming is not None:
-                self._hand_over(self._incoming)
+                self._catch_up(self._incoming)
         except Exception as error:
             raise AecError(
                 f"the canceller {self.settings.canceller} failed: {error!r}. Choose another."
             ) from error
         self._monitor.update()
 
+    def _catch_up(self, chain: Chain) -> None:
+        unlearned, newest = self._unlearned, (self._mic.copy(), self._far.copy())
+        unlearned.append(newest)
+        for _ in range(min(CATCH_UP_BLOCKS, len(unlearned))):
+            self._mic[...], self._far[...] = unlearned.popleft()
+            chain.run()
+        self._mic[...], self._far[...] = newest
+        if not unlearned:
+            self._hand_over(chain)
+
     def _hand_over(self, chain: Chain) -> None:
-        chain.run()
         chain.out += np.linspace(1, 0, self.block_size) * (self._chain.out - chain.out)
         self._chain, self._incoming = chain, None
         self._monitor.watch(chain)

@@ -6,12 +6,12 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 
-from aec.alignment.history import LOW_RATE_HZ
+from aec.alignment.history import LOW_RATE_HZ, downmix
 from aec.alignment.offset import find_offset
 from aec.compiled import Floats, zeros
-from aec.engine import EchoCanceller, mono
+from aec.engine import MOST_FAR_CHANNELS, EchoCanceller, mono
 from aec.errors import AecError
-from aec.metrics.diagnosis import echo_problem
+from aec.metrics.diagnosis import SWAPPED
 from aec.metrics.stats import Problem
 from aec.samples import from_float32, to_float32
 from aec.settings import Preset
@@ -20,6 +20,7 @@ HEAD_S = 45  # searched for the offset between the two signals
 LINED_UP_MS = 100  # the delay that a shifted pair is left with
 STEP_BLOCKS = 100
 LEAST_DELAY_MS = 20  # a delay that drift has worn down to this is topped up
+TOP_UP_PAUSE_S = 20  # until the tracker has surely followed
 LASTING_PROBLEMS = ("clipping", "dropouts")  # named if they arose at any time
 
 
@@ -37,7 +38,7 @@ def cancel(
     `far` is (frames,) or (frames, channels) of any length, and may start up to 10 s apart.
     """
     given, played = np.asarray(mic), to_float32(far)
-    if played.ndim not in (1, 2):
+    if played.ndim not in (1, 2) or played[0:1].size > MOST_FAR_CHANNELS:
         raise AecError(f"the far end has shape {played.shape}. Pass it as (frames, channels).")
     played = played[:, None] if played.ndim == 1 else played
     stream = EchoCanceller(
@@ -72,12 +73,13 @@ class OfflineRun:
         self._far = _Reader(far_chunks, (canceller.far_channels,))
         self._lasting: dict[str, Problem] = {}
         self._echo_found = False
+        self._next_top_up_s = 0.0
         self.offset_ms = 0.0
 
     @property
     def problems(self) -> tuple[Problem, ...]:
         found = {problem.code: problem for problem in self._canceller.stats.problems}
-        if "swapped-inputs" in self._lasting or self._echo_found:
+        if SWAPPED.code in self._lasting or self._echo_found:
             found.pop("no-echo", None)
         return tuple((found | self._lasting).values())
 
@@ -103,20 +105,20 @@ class OfflineRun:
         self._lasting |= {p.code: p for p in stats.problems if p.code in LASTING_PROBLEMS}
         self._echo_found |= stats.converged
         worn_down = stats.delay_ms is not None and stats.delay_ms < LEAST_DELAY_MS
-        if self._line_up and worn_down and stats.drift_ppm < -5:
+        if self._line_up and worn_down and stats.drift_ppm < -5 and stats.seconds > self._next_top_up_s:
+            self._next_top_up_s = stats.seconds + TOP_UP_PAUSE_S
             canceller.advance_far(self._far.read(LINED_UP_MS * canceller.rate // 1000))
             self.offset_ms -= LINED_UP_MS
 
     def _shift_far(self) -> None:
         rate, max_delay_ms = self._canceller.rate, self._canceller.settings.max_delay_ms
-        heads = self._mic.peek(HEAD_S * rate), self._far.peek(HEAD_S * rate).sum(axis=1)
+        heads = self._mic.peek(HEAD_S * rate), downmix(self._far.peek(HEAD_S * rate))
         mic, far = (soxr.resample(head, rate, LOW_RATE_HZ, "LQ") for head in heads)
-        offset = find_offset(mic, far, LOW_RATE_HZ)
+        offset = find_offset(mic, far, LOW_RATE_HZ, max_delay_ms)
         if offset is None or 0 <= offset.ms <= max_delay_ms:
             return
         if offset.swapped:
-            problem = echo_problem(offset, max_delay_ms)
-            self._lasting[problem.code] = problem
+            self._lasting[SWAPPED.code] = SWAPPED
         self.offset_ms = offset.ms - min(LINED_UP_MS, max_delay_ms / 2)
         shift = round(self.offset_ms * rate / 1000)
         if shift > 0:

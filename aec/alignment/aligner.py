@@ -8,7 +8,7 @@ import numpy as np
 from aec.alignment import drift
 from aec.alignment.delay import Tracker, make_tracker, track
 from aec.alignment.drift import REACH, DelayLine, make_delay_line
-from aec.alignment.health import Health, observe
+from aec.alignment.health import WORKING, WORKING_WELL, Health, observe
 from aec.alignment.history import History, make_history, recent, record
 from aec.alignment.memory import PathMemory
 from aec.cancellers.protocol import Canceller, Movable, cancel_block
@@ -23,11 +23,9 @@ JUMP_MS = 2
 FIRST_REPLAY_S = 1.5
 LATER_REPLAY_S = 0.5
 DRIFT_ROOM_S = 2  # drift may carry the delay this far past the longest that is searched
-WORKING = 0.7  # error over microphone energy
 WORTH_SAVING = 0.3
 PLAIN_MATCH = 0.1  # leaves this share of the microphone unexplained
 RECALLED_MISFIT = 0.01
-WORKING_WELL = 0.1
 SAVE_HOPS = 32  # a hop is 64 ms
 EAGER_SEARCH_HOPS = 12
 SEARCH_HOPS = 1000
@@ -125,7 +123,8 @@ class Aligner:
         wanted = max(arrival - LEAD_MS * per_ms, REACH) if arrival > 2 * REACH else 0
         lead_ms = (arrival - delay) / per_ms
         in_place = LEAST_LEAD_MS <= lead_ms <= MOST_LEAD_MS or abs(wanted - delay) < per_ms
-        if self.locked and in_place:
+        steerable_now = delay < REACH <= wanted
+        if self.locked and in_place and not steerable_now:
             return
         left = health.slow_error / health.slow_mic
         if not self.locked:
@@ -156,7 +155,8 @@ class Aligner:
                 return
         worth_saving = working and health.slow_error < WORTH_SAVING * health.slow_mic
         if worth_saving and not newly_lost and hop - self._saved_hop >= SAVE_HOPS:
-            self._memory.save(canceller.echo_path())
+            frames = unpack(self.history).frames
+            self._memory.save(canceller.echo_path(), recent(self.rings.far, frames, self.rate // 2))
             self._saved_hop, self._lost_hop = hop, None
 
     def _recall(self, canceller: Movable, health: Health) -> bool:

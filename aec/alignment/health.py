@@ -7,6 +7,11 @@ from aec.vector import dot
 
 FAST = 0.08  # per block: 120 ms
 SLOW = 0.015  # 700 ms
+WORKING = 0.7  # error over microphone energy
+WORKING_WELL = 0.1
+USEFUL = 0.85  # the same, over 120 ms
+HARMFUL = 1.15  # and over 700 ms
+MOST_USEFUL_BLOCKS = 300
 LOST_GAIN = 0.35  # the estimate should have been this much larger or smaller
 LOST_CORRELATION = 0.4
 
@@ -21,6 +26,7 @@ class Health:
     overlap: float = 0.0  # of error and estimate: none while the filter is right
     slow_mic: float = 0.0
     slow_error: float = 0.0
+    useful_blocks: int = 0  # less those in which the filter did harm
     lost_blocks: int = 0  # in which the estimate has plainly not fitted, since the start
 
 
@@ -33,6 +39,8 @@ def observe(health: Health, mic: Floats, error: Floats, estimate: Floats) -> Non
     health.overlap += FAST * (dot(error, estimate) + 1e-30 - health.overlap)
     health.slow_mic += SLOW * (mic_energy - health.slow_mic)
     health.slow_error += SLOW * (error_energy - health.slow_error)
+    useful, harmful = health.error < USEFUL * health.mic, health.slow_error > HARMFUL * health.slow_mic
+    health.useful_blocks = min(max(health.useful_blocks + useful - 2 * harmful, 0), MOST_USEFUL_BLOCKS)
     health.lost_blocks += (
         abs(health.overlap) > LOST_GAIN * health.estimate
         and health.overlap**2 > LOST_CORRELATION**2 * health.estimate * health.error

@@ -20,7 +20,7 @@ class History:
 
     far: Floats  # (channels, 2 * frames)
     mic: Floats
-    low: Floats  # the far end's channels summed, and the microphone
+    low: Floats  # the far end's channels mixed, and the microphone
     low_pass: Floats
     factor: int
     frames: int = 0  # written so far
@@ -50,7 +50,16 @@ def recent(ring: Floats, end: int, count: int) -> Floats:
     return ring[..., stop - count : stop]
 
 
-recent_samples = step(recent)
+def channel_weight(channel: int) -> np.float32:
+    """A far channel's part in the mono mix. Equal parts would erase channels of opposite phase."""
+    return f32(1 / (1 + 0.5 * channel))
+
+
+def downmix(far: Floats) -> Floats:
+    return np.dot(far, np.float32([channel_weight(channel) for channel in range(far.shape[1])]))
+
+
+recent_samples, mix_weight = step(recent), step(channel_weight)
 
 
 @step
@@ -89,8 +98,10 @@ def _decimate(history: History) -> None:
         samples, row = recent_samples(ring, end, span), low[MIC if source == 0 else FAR]
         for i in range(count):
             slot, offset = np.uint64((first + i) & (LOW_FRAMES - 1)), np.uint64(i * factor)
-            total = row[slot] if source > 1 else f32(0)
+            total = f32(0)
             for tap in range(len(low_pass)):
                 total += low_pass[tap] * samples[offset + np.uint64(tap)]
+            if source > 1:
+                total = row[slot] + mix_weight(source - 1) * total
             row[slot] = row[slot + np.uint64(LOW_FRAMES)] = total
     history.low_frames += count

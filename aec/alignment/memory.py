@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from aec import fourier
-from aec.alignment.history import FAR, MIC, History, recent_samples
-from aec.compiled import Floats, bind, f32, kernel, pack, step, zeros
+from aec.alignment.history import FAR, MIC, History, downmix, recent_samples
+from aec.compiled import TINY, Floats, bind, f32, kernel, pack, step, zeros
 from aec.vector import clear, copy, dot
 
 WINDOW = 768  # low-rate samples of microphone that must match: 190 ms
@@ -104,14 +104,19 @@ class PathMemory:
             bind(_transform_path, packed),
         )
         self._path: Floats | None = None
+        self._shares = np.ones(1, np.float32)  # of the mixed far end, in each channel
         self._transformed = False
 
     @property
     def empty(self) -> bool:
         return self._path is None
 
-    def save(self, path: Floats) -> None:
+    def save(self, path: Floats, far: Floats) -> None:
+        """Keep `path` (taps, channels). `far` (channels, frames) shows how the channels relate."""
         self._path, self._transformed = path, False
+        if len(far) > 1:
+            mixed = downmix(far.T)
+            self._shares = far @ mixed / (mixed @ mixed + TINY)
 
     def find(self) -> Match | None:
         """Where the saved path would explain the microphone's last WINDOW samples."""
@@ -132,7 +137,7 @@ class PathMemory:
 
     def _prepare(self, path: Floats) -> None:
         taps, samples = self._low_taps, self._search.samples
-        spectrum = np.fft.rfft(path.sum(axis=1) / path.shape[1], taps * self._factor)
+        spectrum = np.fft.rfft(np.dot(path, self._shares), taps * self._factor)
         low = np.fft.irfft(spectrum[: taps // 2 + 1])
         samples[...] = 0
         samples[:taps] = low

@@ -28,7 +28,7 @@ NOISE_RATE = f32(0.5)
 LEAK_RISE, LEAK_FALL = 1.01, f32(0.9)  # per update: settles near the lowest tenth
 SURPRISE_RISE = 3.0  # a changed path must not pass for double talk for long
 LEAK_MARGIN = f32(5)
-FIRST_LEAK = 10.0
+LEAK_DROP, FAR_TOO_HIGH = f32(0.6), f32(10)  # from its start, so that no level is favoured
 LEAST_LEAK, MOST_LEAK = f32(1e-9), f32(1e4)
 
 
@@ -65,6 +65,7 @@ def _choose_steps(state: Transformed) -> None:
     for f in range(len(noise)):
         expected = leak[f] * power[f]
         change = rise if noise[f] > expected else LEAK_FALL
+        change = LEAK_DROP if expected > FAR_TOO_HIGH * noise[f] else change
         change = change if power[f] > f32(0.1) * usual[f] else f32(1)
         leak[f] = min(max(leak[f] * change, LEAST_LEAK), MOST_LEAK)
         steps[f] = MOST_STEP * min(LEAK_MARGIN * expected / noise[f], f32(1))
@@ -98,7 +99,7 @@ class Density(PartitionedCanceller):
         partitions, channels, _, bins = self._weights.shape
         size, hop = self._size, ADAPT_BLOCKS * len(self._mic)
         inputs = make_spectra(partitions * size // hop, channels, size)
-        self._leak = zeros(bins) + f32(FIRST_LEAK)
+        self._leak = zeros(bins) + MOST_LEAK
         state = Transformed(
             make_normalised(inputs, size // hop, partitions, bins),
             make_ranking(hop),
@@ -116,4 +117,4 @@ class Density(PartitionedCanceller):
     def load(self, path: Floats | None, far_history: Floats, misfit: float) -> None:
         super().load(path, far_history, misfit)
         if path is None:
-            self._leak[...] = FIRST_LEAK
+            self._leak[...] = MOST_LEAK

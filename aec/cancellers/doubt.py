@@ -14,6 +14,8 @@ LEVEL_RATE = 0.01  # per update: 2 s
 RECENT_RATE = 0.2  # 100 ms
 LEAST_FAR_ENERGY = 1e-7
 LOUDER = 4.0  # a far end this much over all before it makes what was learned a rough guess
+UNMUTED = 8.0  # and so does a microphone this much louder,
+IDLE = 0.7  # if the filter left this share of it, and so has nothing to lose
 FRESH_UPDATES = 16  # long enough for its echo to arrive
 FRESH_DOUBT = 4.0  # a path's gain differs between bins, and too little doubt costs more than much
 MOST_DOUBT = 16.0
@@ -33,6 +35,7 @@ class Levels:
     recent_mic: float = 0.0
     recent_error: float = 0.0
     far_peak: float = 0.0
+    mic_peak: float = 0.0
     fresh_updates: int = 0  # left to go
     hurried_updates: int = 0
 
@@ -55,9 +58,11 @@ def bound_doubt(levels: Levels, fir: Filter, surprise: float) -> tuple[float, fl
     mic, error, far = _energy(fir.mic_window), _energy(fir.error[size:]), 0.0
     for window in fir.spectra.window:
         far += _energy(window[size:])
-    if far > max(LOUDER * levels.far_peak, LEAST_FAR_ENERGY):
+    unmuted = mic > UNMUTED * levels.mic_peak and levels.error > IDLE * levels.mic
+    if far > LEAST_FAR_ENERGY and (far > LOUDER * levels.far_peak or unmuted):
         levels.fresh_updates, levels.hurried_updates = FRESH_UPDATES, HURRY_FRESH_UPDATES
     levels.far_peak = max(levels.far_peak, far)
+    levels.mic_peak = max(levels.mic_peak, mic)
     activity = far / levels.far_peak
     _follow(levels, mic, error, far, min(1, 10 * activity))
 

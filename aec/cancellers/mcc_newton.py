@@ -23,7 +23,7 @@ from aec.cancellers.partitioned import (
 )
 from aec.cancellers.surprise import Surprise, assess, make_surprise
 from aec.compiled import TINY, Floats, bind, f32, kernel, pack, step, zeros
-from aec.vector import clear, exp
+from aec.vector import clear, dot, exp
 
 KERNEL_WIDTH = 4.0  # beta, in deviations of the error: speech passes and impulses do not
 AR_SHARE = 0.05  # of the valleys under the AR envelope that is filled; more costs double talk
@@ -114,21 +114,33 @@ def _normalise(state: Newton) -> None:
 
 
 @step
+def _redundancy(windows: Floats, channel: int) -> np.float32:
+    """How many channels carry this one's signal. Each learns as much as all of them together."""
+    own, count = windows[channel], f32(1)
+    for other in range(len(windows)):
+        if other != channel:
+            theirs = windows[other]
+            count += dot(own, theirs) ** 2 / (dot(own, own) * dot(theirs, theirs) + TINY)
+    return count
+
+
+@step
 def _update(state: Newton, fir: Filter, floor: float, ceiling: float) -> None:
     """W += P conj(X) E / D. P shrinks by what that taught, and grows as the room may change."""
     surprise, span = state.surprise.excess, 0.5 if fir.hurried else 1.0
     forgetting = f32(span * (FORGETTING + SURPRISE_FORGETTING * surprise**2))
     growth, e, inverse = f32(1 + span * surprise), state.error, state.inverse
-    for k in range(len(state.doubt)):
-        least = f32(floor * state.prior[k]) + LEAST_POWER
-        most = f32(ceiling * state.prior[k]) + LEAST_POWER
-        for channel in range(state.doubt.shape[1]):
+    for channel in range(state.doubt.shape[1]):
+        shrink = SHRINK * _redundancy(fir.spectra.window, channel)
+        for k in range(len(state.doubt)):
+            least = f32(floor * state.prior[k]) + LEAST_POWER
+            most = f32(ceiling * state.prior[k]) + LEAST_POWER
             p, w = state.doubt[k, channel], fir.weights[k, channel]
             x = far_spectrum(fir, k, channel)
             for f in range(fir.bins_used[k]):
                 gain, (real, imag) = p[f] * inverse[f], gradient(x, e, f)
                 real, imag = w[0, f] + gain * real, w[1, f] + gain * imag
-                learned = SHRINK * gain * (x[0, f] ** 2 + x[1, f] ** 2)
+                learned = shrink * gain * (x[0, f] ** 2 + x[1, f] ** 2)
                 doubt = p[f] * (growth - learned) + forgetting * (real * real + imag * imag)
                 w[0, f], w[1, f], p[f] = real, imag, min(max(doubt, least), most)
 
@@ -162,7 +174,7 @@ def _adapt(state: Newton, fir: Filter) -> None:
 
 @kernel
 def _forget_levels(levels: Levels) -> None:
-    levels.mic = levels.error = levels.far = levels.far_peak = 0.0
+    levels.mic = levels.error = levels.far = levels.far_peak = levels.mic_peak = 0.0
 
 
 class MccNewton(PartitionedCanceller):

@@ -1,5 +1,6 @@
 """The `aec` command. Each command's module imports its heavy parts only when it runs."""
 
+import io
 import logging
 import sys
 from importlib import import_module
@@ -35,6 +36,8 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows' code pages lack most characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     log, notices = logging.getLogger("aec"), _Notices()
     log.addHandler(notices)
     log.setLevel(logging.INFO)

@@ -5,17 +5,19 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from aec.compiled import Floats, step
+from aec.compiled import Floats, kernel, step
 from aec.vector import dot
 
 LEVEL_RATE = 0.1  # per block: 100 ms
 ERLE_RATE = 0.01  # 1 s
 FAR_RINGING = 0.85
 PEAK_DECAY = 0.999
-FAR_LEAST_POWER = 1e-7
+FAR_LEAST_POWER = 1e-6
 FAR_LEAST_SHARE = 1e-3  # of its recent peak
-FLOOR_RISE = 1.005  # 2 dB/s
+OPENING_BLOCKS = 10  # a device's zeros and fade-in are not the room's background
+FLOOR_RISE = 1.01  # 4 dB/s
 LEAK_RISE, LEAK_FALL = 1.008, 0.96
+FIRST_LEAK = 10.0
 OVER_FLOOR = 10.0  # what the near end must exceed the background by
 OVER_LEAK = 30.0  # and the usual residual echo
 LEAST_MIC_SHARE = 0.02  # of the microphone's recent power
@@ -38,8 +40,9 @@ class Activity:
     out_level: float = 0.0
     far_envelope: float = 0.0
     far_peak: float = 0.0
-    floor: float = 1.0  # of the output
-    leak: float = 10.0  # the output's usual share of the far envelope
+    heard_blocks: int = 0  # since the microphone last gave zeros
+    floor: float = 1.0  # the room's background
+    leak: float = FIRST_LEAK  # the output's usual share of the far envelope
     loud_blocks: int = 0
     near_blocks: int = 0  # left to hold
     far_active: bool = False
@@ -58,6 +61,8 @@ def measure(state: Activity, far: Floats, mic: Floats, linear: Floats, out: Floa
     state.far_envelope = max(far_power, FAR_RINGING * state.far_envelope)
     state.far_peak = max(state.far_level, PEAK_DECAY * state.far_peak)
     state.far_active = state.far_envelope > max(FAR_LEAST_POWER, FAR_LEAST_SHARE * state.far_peak)
+    linear_power = dot(linear, linear) / len(linear) + 1e-15
+    _follow_floor(state, min(linear_power, mic_power))
     _detect_near(state, out_power)
 
     waiting = state.pending[state.blocks % PENDING_BLOCKS]
@@ -67,13 +72,23 @@ def measure(state: Activity, far: Floats, mic: Floats, linear: Floats, out: Floa
             state.recent[i] += ERLE_RATE * (waiting[i] - state.recent[i])
             state.total[i] += waiting[i]
     waiting[MIC] = mic_power if state.far_active and not state.near_blocks else 0
-    waiting[LINEAR], waiting[OUT] = dot(linear, linear) / len(linear) + 1e-15, out_power
+    waiting[LINEAR], waiting[OUT] = linear_power, out_power
+
+
+@kernel
+def expect_more_echo(state: Activity) -> None:
+    state.leak = FIRST_LEAK
+
+
+@step
+def _follow_floor(state: Activity, power: float) -> None:
+    state.heard_blocks = state.heard_blocks + 1 if power > 1e-13 else 0
+    if state.heard_blocks > OPENING_BLOCKS:
+        state.floor *= FLOOR_RISE if power > state.floor else max(power / state.floor, 1e-3) ** 0.3
 
 
 @step
 def _detect_near(state: Activity, out_power: float) -> None:
-    if state.out_level > 1e-12:  # a device's opening zeros are not the room's background
-        state.floor = min(FLOOR_RISE * state.floor, max(state.out_level, out_power))
     residual = state.leak * state.far_envelope
     if state.far_active and state.mic_level > 1e-12:
         state.leak = max(state.leak * (LEAK_RISE if out_power > residual else LEAK_FALL), 1e-8)

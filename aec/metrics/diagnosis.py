@@ -15,9 +15,15 @@ CLIPPING_SHARE = 0.002
 NEVER_HEARD_BLOCKS = 300
 GONE_SILENT_BLOCKS = 2000  # a microphone with its own gate is silent between sentences
 IDENTICAL_BLOCKS = 50
-UNHEARD_BLOCKS = 400
+UNHEARD_BLOCKS = 450  # of far-end speech
+LOST_BLOCKS = 1200  # the same, once an echo was found: long double talk can hide it
 DRIFT_RATE = 0.002
 NOTABLE_DRIFT_PPM = 100
+SWAPPED = Problem(
+    "swapped-inputs",
+    "The far end and the microphone seem to be swapped.",
+    "Pass them the other way round.",
+)
 
 
 @dataclass
@@ -71,21 +77,22 @@ def input_problem(symptoms: Symptoms) -> Problem | None:
     return None
 
 
-def echo_problem(offset: Offset | None, max_delay_ms: float) -> Problem:
+def echo_problem(offset: Offset | None, max_delay_ms: float) -> Problem | None:
     """Why no echo is being heard, given where a wide search found the far end in the microphone."""
-    if offset is not None and offset.swapped:
-        cause = "The far end and the microphone seem to be swapped."
-        return Problem("swapped-inputs", cause, "Pass them the other way round.")
-    if offset is not None and offset.ms < 0:
+    if offset is None:
+        remedy = "With a headset that is as it should be; otherwise check the devices and the volume."
+        return Problem("no-echo", "No echo found: the microphone does not hear the far end.", remedy)
+    if offset.swapped:
+        return SWAPPED
+    if offset.ms < 0:
         cause = f"The microphone is {-offset.ms:.0f} ms ahead of the far end."
-        remedy = "Pass the far end before it is played, or delay the microphone."
+        remedy = "Pass the far end before it is played, and check that the two are not swapped."
         return Problem("microphone-ahead", cause, remedy)
-    if offset is not None and offset.ms > max_delay_ms:
+    if offset.ms > max_delay_ms:
         cause = f"The echo comes {offset.ms:.0f} ms late, past the {max_delay_ms:.0f} ms searched."
         remedy = "Pass the far end closer to when it is played, or raise max_delay_ms."
         return Problem("delay-too-long", cause, remedy)
-    remedy = "With a headset that is as it should be; otherwise check the devices and the volume."
-    return Problem("no-echo", "No echo found: the microphone does not hear the far end.", remedy)
+    return None
 
 
 def quality_problems(symptoms: Symptoms, dropouts: int, converged: bool) -> list[Problem]:

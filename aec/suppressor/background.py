@@ -19,7 +19,8 @@ STARTING_FRAMES = 10  # a device opens with zeros and then fades in: that is not
 OPENING_POWER = 1e-14
 PASSED_GAIN = f32(0.5)
 RISE = f32(0.12)  # per frame at rest: half a decibel
-DEEPEST = f32(6)  # under the ceiling
+CATCH_UP = f32(0.06)  # or this share of the way, if that is more
+DEEPEST = f32(15)  # under the ceiling
 MINIMUM_BIAS = 1.9  # how far a single bin's mean lies over its minimum; wide bands less
 UNSET = f32(100)
 
@@ -54,7 +55,9 @@ def estimate(state: Background, power: Floats, gains: Floats) -> None:
     for b in range(BANDS):
         ceiling = min(lowest[0, b], lowest[1, b]) + bias[b]
         resting = (smoothed[b] < ceiling) & (gains[b] > PASSED_GAIN)
-        level[b] = min(max(level[b] + RISE * f32(resting), ceiling - DEEPEST), ceiling)
+        current = max(level[b], ceiling - DEEPEST)
+        rise = max(RISE, CATCH_UP * (ceiling - current))
+        level[b] = min(current + rise * f32(resting), ceiling)
     result = state.power
     for b in range(BANDS):
         result[b] = exp(level[b])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aec.alignment.delay import Tracker
+from aec.alignment.history import mix_weight
 from aec.compiled import Floats, f32, pack, step, zeros
 from aec.settings import Settings
 from aec.suppressor.bands import BANDS, Bands, analyse, make_bands, overlap
@@ -126,7 +127,7 @@ def _measure_echo(state: Features, estimate: Floats, far: Floats) -> None:
         mono[i] = far[i, 0]
     for channel in range(1, far.shape[1]):
         for i in range(len(mono)):
-            mono[i] += far[i, channel]
+            mono[i] += mix_weight(channel) * far[i, channel]
     for signal, block in enumerate((estimate, mono)):
         _measure_band_powers(state, signal + 1, block)
     overlap(state.bands, state.spectra[0], state.spectra[1], state.powers[3])
