@@ -53,7 +53,9 @@ def step(function: Function) -> Function:
     It is always inlined. Otherwise a kernel that was just compiled and one loaded from the cache
     round differently, and a recording would not replay exactly.
     """
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(
+        Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    )
 
 
 def kernel(function: Function) -> Function:

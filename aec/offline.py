@@ -105,7 +105,12 @@ class OfflineRun:
         self._lasting |= {p.code: p for p in stats.problems if p.code in LASTING_PROBLEMS}
         self._echo_found |= stats.converged
         worn_down = stats.delay_ms is not None and stats.delay_ms < LEAST_DELAY_MS
-        if self._line_up and worn_down and stats.drift_ppm < -5 and stats.seconds > self._next_top_up_s:
+        if (
+            self._line_up
+            and worn_down
+            and stats.drift_ppm < -5
+            and stats.seconds > self._next_top_up_s
+        ):
             self._next_top_up_s = stats.seconds + TOP_UP_PAUSE_S
             canceller.advance_far(self._far.read(LINED_UP_MS * canceller.rate // 1000))
             self.offset_ms -= LINED_UP_MS

@@ -36,7 +36,7 @@ class Corpus:
 
 
 def load_corpus(data: Path, voices: Path, cache: Path | None = None) -> Corpus:
-    """Read `data`/{speech,speech48,noise,music,rooms}, and the output of `training.voices`.
+    """Read `data`/{speech,speech48,noise,music,rooms}, and the synthetic `voices`.
 
     With a `cache` folder each file is decoded once, and processes share the memory.
     """

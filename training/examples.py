@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from rich.progress import track
 
 from aec.alignment.delay import Tracker
 from aec.audio.outputs import whole_file
@@ -80,13 +81,14 @@ def _voice_power(rate: int, take: Take) -> float:
     return 10 ** (max(voice_dbfs, mic_dbfs + QUIETEST_VOICE_DB) / 10)
 
 
-def write_examples(corpus: Corpus, folder: Path, count: int, seed: int) -> None:
+def write_examples(corpus: Corpus, folder: Path, count: int, seed: int) -> list[Path]:
     """Fill `folder` with `count` scenes, keeping those that are already there."""
     folder.mkdir(parents=True, exist_ok=True)
-    for index in range(count):
-        path = folder / f"{seed}-{index}.npy"
+    paths = [folder / f"{seed}-{index}.npy" for index in range(count)]
+    for index, path in track(list(enumerate(paths)), "Scenes"):
         if not path.exists():
             dice = Dice(np.random.default_rng([seed, index]))
             rate, take = draw_take(corpus, dice.rng, dice.weighted(SECONDS_SHARES))
             with whole_file(path) as partial, partial.open("wb") as file:
                 np.save(file, make_example(rate, take, dice.weighted(CANCELLER_SHARES)))
+    return paths

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from aec.suppressor.features import FEATURES
-from training.loss import costs
+from training.loss import COSTS, costs
 from training.model import UNITS, Model
 from training.muon import Muon
 
@@ -22,13 +22,14 @@ COOLING_SHARE = 0.6  # of the steps, over which the rates fall to nothing
 REPORT_STEPS = 250
 
 
-def fit(model: Model, examples: Path, steps: int, seed: int) -> Iterator[tuple[int, list[float]]]:
+def fit(
+    model: Model, examples: list[Path], steps: int, seed: int
+) -> Iterator[tuple[int, dict[str, float]]]:
     """Train `model` in place, and yield the step and the mean costs now and then."""
     matrices = [value for value in model.parameters() if value.ndim == 2 and len(value) >= UNITS]
     muon = Muon(matrices, UNITS)
     adam = torch.optim.Adam([value for value in model.parameters() if value not in set(matrices)])
-    rng, paths = np.random.default_rng(seed), sorted(examples.glob("*.npy"))
-    lanes = [_lane(paths, lane_rng) for lane_rng in rng.spawn(LANES)]
+    lanes = [_lane(examples, rng) for rng in np.random.default_rng(seed).spawn(LANES)]
     state, history = torch.zeros(2, LANES, UNITS), []
     for step in range(1, steps + 1):
         chunks, fresh = zip(*map(next, lanes), strict=True)
@@ -45,7 +46,7 @@ def fit(model: Model, examples: Path, steps: int, seed: int) -> Iterator[tuple[i
         muon.step(pace * MATRIX_RATE, MATRIX_DECAY)
         history.append(cost.detach())
         if step % REPORT_STEPS == 0 or step == steps:
-            yield step, torch.stack(history).mean(0).tolist()
+            yield step, dict(zip(COSTS, torch.stack(history).mean(0).tolist(), strict=True))
             history.clear()
 
 

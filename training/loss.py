@@ -6,6 +6,7 @@ from torch.nn.functional import logsigmoid
 
 from aec.suppressor.bands import BANDS
 
+COSTS = "echo", "lost voice", "lost background", "leaks in pauses"
 LOUDNESS_EXPONENT = 0.2  # of power
 ECHO_WEIGHT = 2.0
 VOICE_MASKING, NOISE_MASKING = 0.3, 0.05  # echo this far under them starts to vanish
@@ -21,7 +22,7 @@ def _loudness(power: Tensor) -> Tensor:
 
 
 def costs(logits: Tensor, log_powers: Tensor) -> Tensor:
-    """The mean cost of echo, of lost voice, of lost background and of leaks in pauses."""
+    """The mean of each of the COSTS."""
     voice, noise, echo = (part.exp() for part in log_powers.split(BANDS, dim=-1))
     gain = logsigmoid(logits).clamp(min=-12).exp()
     power_gain, cut = gain.square(), (1 - gain).square()

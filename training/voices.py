@@ -1,7 +1,4 @@
-"""Synthesise speech, since voice agents talk with such voices: python -m training.voices FOLDER
-
-Needs `pip install piper-tts huggingface_hub`, and the program espeak-ng.
-"""
+"""Synthesise speech, since voice agents talk with such voices. Needs the program espeak-ng."""
 
 import io
 import subprocess
@@ -11,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
-import typer
 
 RATE = 22050
 # Each voice's path in rhasspy/piper-voices, and how many files it speaks.
@@ -91,7 +87,8 @@ def write_voice(speak: Speaker, path: Path, rng: np.random.Generator) -> None:
     soundfile.write(path, 0.7 * np.concatenate(pieces), RATE)
 
 
-def main(folder: Path, seed: int = 0) -> None:
+def write_voices(destination: Path, seed: int) -> None:
+    folder = destination.with_suffix(".partial")
     folder.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(seed)
     for name in ESPEAK_VOICES:
@@ -100,7 +97,4 @@ def main(folder: Path, seed: int = 0) -> None:
         speak = piper_speaker(path)
         for index in range(count):
             write_voice(speak, folder / f"{Path(path).name}-{index}.flac", rng)
-
-
-if __name__ == "__main__":
-    typer.run(main)
+    folder.rename(destination)

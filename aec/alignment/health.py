@@ -39,8 +39,13 @@ def observe(health: Health, mic: Floats, error: Floats, estimate: Floats) -> Non
     health.overlap += FAST * (dot(error, estimate) + 1e-30 - health.overlap)
     health.slow_mic += SLOW * (mic_energy - health.slow_mic)
     health.slow_error += SLOW * (error_energy - health.slow_error)
-    useful, harmful = health.error < USEFUL * health.mic, health.slow_error > HARMFUL * health.slow_mic
-    health.useful_blocks = min(max(health.useful_blocks + useful - 2 * harmful, 0), MOST_USEFUL_BLOCKS)
+    useful, harmful = (
+        health.error < USEFUL * health.mic,
+        health.slow_error > HARMFUL * health.slow_mic,
+    )
+    health.useful_blocks = min(
+        max(health.useful_blocks + useful - 2 * harmful, 0), MOST_USEFUL_BLOCKS
+    )
     health.lost_blocks += (
         abs(health.overlap) > LOST_GAIN * health.estimate
         and health.overlap**2 > LOST_CORRELATION**2 * health.estimate * health.error

@@ -80,8 +80,12 @@ def input_problem(symptoms: Symptoms) -> Problem | None:
 def echo_problem(offset: Offset | None, max_delay_ms: float) -> Problem | None:
     """Why no echo is being heard, given where a wide search found the far end in the microphone."""
     if offset is None:
-        remedy = "With a headset that is as it should be; otherwise check the devices and the volume."
-        return Problem("no-echo", "No echo found: the microphone does not hear the far end.", remedy)
+        remedy = (
+            "With a headset that is as it should be; otherwise check the devices and the volume."
+        )
+        return Problem(
+            "no-echo", "No echo found: the microphone does not hear the far end.", remedy
+        )
     if offset.swapped:
         return SWAPPED
     if offset.ms < 0:

@@ -87,7 +87,8 @@ class Monitor:
         delay_ms = 1000 * peak * self._aligner.rings.factor / self._rate if peak >= 0 else None
         useful_blocks = unpack(self._aligner.health).useful_blocks
         converged = peak >= 0 and (
-            useful_blocks > CONVERGED_BLOCKS or (useful_blocks > 0 and (linear or 0) > CONVERGED_LINEAR_DB)
+            useful_blocks > CONVERGED_BLOCKS
+            or (useful_blocks > 0 and (linear or 0) > CONVERGED_LINEAR_DB)
         )
         return Stats(
             erle_db=erle,

@@ -13,7 +13,8 @@ NOISE = np.random.default_rng(0).standard_normal((2, 10 * RATE), np.float32)
 
 
 @pytest.mark.parametrize(
-    ("canceller", "early", "settled"), [("mcc-newton", 16, 33), ("density", 10, 26), ("nlms", 10, 22)]
+    ("canceller", "early", "settled"),
+    [("mcc-newton", 16, 33), ("density", 10, 26), ("nlms", 10, 22)],
 )
 def test_it_learns(canceller, early, settled):
     heard = take()
@@ -38,7 +39,10 @@ def test_it_recovers_from_a_move():
 @pytest.mark.parametrize(("mic_db", "far_db"), [(-24, 0), (6, -20), (-30, -30)])
 def test_the_level_does_not_matter(canceller, mic_db, far_db):
     heard = take(8)
-    mic, far = heard.mic * np.float32(10 ** (mic_db / 20)), heard.far * np.float32(10 ** (far_db / 20))
+    mic, far = (
+        heard.mic * np.float32(10 ** (mic_db / 20)),
+        heard.far * np.float32(10 ** (far_db / 20)),
+    )
     out, _ = stream(mic, far, canceller=canceller, suppress=False)
     usual = ratio_db(heard.mic, linear(heard, canceller=canceller), 5)
     assert ratio_db(mic, out, 5) == pytest.approx(usual, abs=2)

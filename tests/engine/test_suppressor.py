@@ -36,7 +36,9 @@ def plain_network(weights, frames):
         context = dense("decoder", second).reshape(-1, BANDS)
         own = features[: BAND_FEATURES * BANDS].reshape(-1, BANDS)
         units = weights["local.weights"] @ np.vstack([own, context[1:]])
-        yield context[0] + weights["local.outputs"] @ (units + weights["local.biases"][:, None]).clip(0)
+        yield context[0] + weights["local.outputs"] @ (
+            units + weights["local.biases"][:, None]
+        ).clip(0)
 
 
 _infer = kernel(lambda network, features, logits: infer(network, features, logits))
