@@ -1,12 +1,10 @@
-"""What `aec live` and `aec call` cost, in the tests' virtual room. Linux only.
-
-python benchmarks/live.py [pulseaudio|pipewire]
-"""
+"""What `aec live` and `aec call` cost, in the tests' virtual room. Linux only."""
 
 import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -20,21 +18,20 @@ sys.path.append(str(Path(__file__).parents[1] / "tests" / "live"))
 from live_tools import AEC, Terminal
 from virtual_room import RATE, RAW, VirtualRoom, wait_for
 
-STARTS = 3
+STARTS = 5
 SETTLE_S, CPU_S = 3, 10
 BEEPS = 7
 BEEP_LEVEL = 0.2
 
 
-def measure(server: str = "pulseaudio") -> dict[str, float]:
-    """With default options and the meter on. CPU is the share of one core, from 0 to 1."""
+def rows() -> Iterator[dict[str, str]]:
+    """With default options and the meter on."""
     aec.EchoCanceller(RATE).prepare(builtin_names)
-    with VirtualRoom(server) as room:
-        return {
-            "first_audio_s": float(np.median([_first_audio_s(room) for _ in range(STARTS)])),
-            "live_cpu_share": _live_cpu_share(room),
-            **_call(room),
-        }
+    for server in ("pulseaudio", "pipewire"):
+        with VirtualRoom(server) as room:
+            first_audio_s = np.median([_first_audio_s(room) for _ in range(STARTS)])
+            row = {"First audio": f"{first_audio_s:.2f} s", "`aec live`": _live_cpu(room)}
+            yield {"Server": server} | row | _call(room)
 
 
 class Onsets:
@@ -68,31 +65,31 @@ def _first_audio_s(room: VirtualRoom) -> float:
     return speaker.times[0] - started
 
 
-def _live_cpu_share(room: VirtualRoom) -> float:
+def _live_cpu(room: VirtualRoom) -> str:
     with Terminal(*AEC, "live", "--record", room.home / "take", env=room.env) as terminal:
         terminal.expect("ERLE")
-        return _cpu_share(terminal.process.pid)
+        return _cpu(terminal.process.pid)
 
 
-def _call(room: VirtualRoom) -> dict[str, float]:
+def _call(room: VirtualRoom) -> dict[str, str]:
     with Terminal(*AEC, "call", env=room.env) as terminal:
         terminal.expect("ERLE")
         room.start(
             "parec", *RAW, "--device=aec_mic", "--latency-msec=20", stdout=subprocess.DEVNULL
         )
         player = _play(room, demo_speech(RATE)[0])
-        cpu_share = _cpu_share(terminal.process.pid)
+        cpu_share = _cpu(terminal.process.pid)
         player.kill()
         time.sleep(SETTLE_S)
         beep = 2 * BEEP_LEVEL * np.sin(2 * np.pi * 1000 / RATE * np.arange(RATE // 20))
         beep *= get_window(("tukey", 0.1), len(beep))
         beeps = np.tile(np.pad(beep, (RATE, 0)), BEEPS + 1)
         return {
-            "call_cpu_share": cpu_share,
-            "call_microphone_delay_ms": _delay_ms(
+            "`aec call`": cpu_share,
+            "Microphone delay": _delay(
                 room, "microphone", "aec_mic", lambda: room.talk(beeps[: -len(beep)])
             ),
-            "call_speaker_delay_ms": _delay_ms(
+            "Speaker delay": _delay(
                 room, "aec_speaker.monitor", "speaker.monitor", lambda: _play(room, beeps)
             ),
         }
@@ -103,21 +100,22 @@ def _play(room: VirtualRoom, samples: np.ndarray) -> subprocess.Popen:
     return room.start("pacat", *RAW, "--device=aec_speaker", "--latency-msec=50", path)
 
 
-def _delay_ms(room: VirtualRoom, before: str, after: str, make_beeps) -> float:
+def _delay(room: VirtualRoom, before: str, after: str, make_beeps: Callable[[], object]) -> str:
     """How much later a program hears the same beeps on `after` than on `before`."""
     early, late = Onsets(room, before, BEEP_LEVEL), Onsets(room, after, BEEP_LEVEL)
     make_beeps()
     wait_for(lambda: len(late.times) >= BEEPS, f"beeps on {after}")
     early.process.kill()
     late.process.kill()
-    return 1000 * float(np.median(np.subtract(late.times[:BEEPS], early.times[:BEEPS])))
+    return f"{1000 * np.median(np.subtract(late.times[:BEEPS], early.times[:BEEPS])):.0f} ms"
 
 
-def _cpu_share(pid: int) -> float:
+def _cpu(pid: int) -> str:
+    """The share of one core."""
     time.sleep(SETTLE_S)
     cpu_s, started = _cpu_s(pid), time.perf_counter()
     time.sleep(CPU_S)
-    return (_cpu_s(pid) - cpu_s) / (time.perf_counter() - started)
+    return f"{(_cpu_s(pid) - cpu_s) / (time.perf_counter() - started):.1%}"
 
 
 def _cpu_s(pid: int) -> float:
@@ -127,8 +125,3 @@ def _cpu_s(pid: int) -> float:
         total += int((thread / "schedstat").read_text().split()[0]) / 1e9
         total += sum(_cpu_s(int(child)) for child in (thread / "children").read_text().split())
     return total
-
-
-if __name__ == "__main__":
-    for name, value in measure(*sys.argv[1:]).items():
-        print(f"{name:26} {value:.3g}")

@@ -1,0 +1,1 @@
+"""Rebuilds the weights of the suppressor. Not part of the installed package."""
