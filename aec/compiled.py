@@ -23,7 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 State = TypeVar("State")
 
 # Numba reads a bare literal as float64, which would halve the width of a vectorised loop.
-f32 = np.float32
+f32 = cast(Callable[[Any], float], np.float32)
 TINY = f32(1e-20)  # keeps divisions finite and decaying sums clear of slow denormals
 LINE_FLOATS = 16
 
@@ -53,9 +53,7 @@ def step(function: Function) -> Function:
     It is always inlined. Otherwise a kernel that was just compiled and one loaded from the cache
     round differently, and a recording would not replay exactly.
     """
-    return cast(
-        Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
-    )
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
 def kernel(function: Function) -> Function:
@@ -129,7 +127,7 @@ class _StateType(numba.types.StructRef):
     def __init__(self, fields: Any) -> None:
         super().__init__(fields)
         # The default name lists every field, and ends up in each compiled symbol.
-        self.name = "State" + hashlib.sha256(self.name.encode()).hexdigest()[:12]
+        self.name = "State" + hashlib.sha256(str(self).encode()).hexdigest()[:12]
 
 
 class _Packed(structref.StructRefProxy):

@@ -27,7 +27,7 @@ def slide(window: Floats, newest: Floats) -> None:
 
 
 @step
-def dot(a: Floats, b: Floats) -> np.float32:
+def dot(a: Floats, b: Floats) -> float:
     total = f32(0)
     for i in range(len(a)):
         total += a[i] * b[i]
@@ -42,19 +42,19 @@ def is_silent(block: Floats) -> bool:
 
 
 @step
-def exp(x: np.float32) -> np.float32:
+def exp(x: float) -> float:
     """e^x within 1e-4 of itself for |x| < 80; libm's would keep a loop scalar."""
     octaves = min(max(x, f32(-80)), f32(80)) * f32(1.442695) + f32(127)
     whole = np.int32(octaves)
     part = octaves - f32(whole)
     mantissa = f32(1) + part * (f32(0.695117) + part * (f32(0.227645) + part * f32(0.077067)))
-    return mantissa * np.int32(whole << np.int32(23)).view(np.float32)
+    return mantissa * f32(np.int32(whole << np.int32(23)).view(np.float32))
 
 
 @step
-def log(x: np.float32) -> np.float32:
+def log(x: float) -> float:
     """The natural logarithm of a positive number, within 1e-3."""
-    bits = f32(x).view(np.int32)
+    bits = np.float32(x).view(np.int32)
     octaves = f32(np.int32(bits >> np.int32(23))) - f32(127)
     part = f32(np.int32(bits & np.int32(0x7FFFFF))) * f32(2.0**-23)
     return octaves * f32(0.693147) + part * (

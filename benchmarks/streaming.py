@@ -51,7 +51,7 @@ CASES = {
 
 def seconds(case: Case) -> np.ndarray:
     pair = conversation(case.rate, channels=case.channels, turns=case.turns)
-    mic, far = (from_float32(signal * case.scale, case.dtype) for signal in pair)
+    mic, far = (from_float32(signal * np.float32(case.scale), case.dtype) for signal in pair)
     calls: list[tuple] = list(chunks((mic, far), case.chunk or case.rate // 100))
     canceller = aec.EchoCanceller(
         case.rate, canceller=case.canceller, suppress=case.suppress, far_channels=case.channels

@@ -52,7 +52,7 @@ def fit(
 
 def _lane(paths: list[Path], rng: np.random.Generator) -> Iterator[tuple[np.ndarray, bool]]:
     """Endless chunks of random scenes, and whether each starts from a blank state."""
-    skipped = FRAMES * rng.integers(12)  # or every lane's scenes would start in the same step
+    skipped = FRAMES * int(rng.integers(12))  # or all lanes would start scenes in the same step
     while True:
         rows = np.load(paths[rng.integers(len(paths))], mmap_mode="r")
         for start in range(skipped, len(rows) - FRAMES + 1, FRAMES):

@@ -169,7 +169,7 @@ def _idle_far_end(sounds: Sounds) -> np.ndarray:
     if dice.chance(0.3):
         noise += sounds.transient_noise() * amplitude(dice.between(0, 15))
     if dice.chance(0.3):  # somebody murmurs in the other room
-        spans = [(0, sounds.length / sounds.rate)]
+        spans = [(0.0, sounds.length / sounds.rate)]
         murmur = sounds.levelled(sounds.speech(sounds.talker(0), spans, treble_share=0.3))
         noise = (noise + murmur * amplitude(dice.between(0, 15))) / 3
     return noise * amplitude(dice.sometimes(0.25, dice.between(-48, -28), dice.between(-80, -48)))

@@ -1,6 +1,8 @@
 """Random talkers, music, noises and rooms for training scenes. Sounds come at about 0 dBFS."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 import soxr
@@ -10,6 +12,7 @@ from aec.simulation.room import room_response
 from aec.simulation.signals import amplitude, at_level, convolve, fit, tone_filter
 from training.corpus import Clip, Corpus
 
+Choice = TypeVar("Choice")
 Spans = list[tuple[float, float]]  # (from, to) in seconds
 
 FADE_S = 0.01
@@ -34,10 +37,10 @@ class Dice:
     def around(self, mean: float, spread: float) -> float:
         return self.rng.normal(mean, spread)
 
-    def sometimes(self, probability: float, value, otherwise=0.0):
+    def sometimes(self, probability: float, value: Any, otherwise: Any = 0.0) -> Any:
         return value if self.chance(probability) else otherwise
 
-    def weighted(self, shares: dict):
+    def weighted(self, shares: Mapping[Choice, float]) -> Choice:
         weights = np.array(list(shares.values()), float)
         return list(shares)[self.rng.choice(len(shares), p=weights / weights.sum())]
 

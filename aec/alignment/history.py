@@ -50,13 +50,13 @@ def recent(ring: Floats, end: int, count: int) -> Floats:
     return ring[..., stop - count : stop]
 
 
-def channel_weight(channel: int) -> np.float32:
+def channel_weight(channel: int) -> float:
     """A far channel's part in the mono mix. Equal parts would erase channels of opposite phase."""
     return f32(1 / (1 + 0.5 * channel))
 
 
 def downmix(far: Floats) -> Floats:
-    return np.dot(far, np.float32([channel_weight(channel) for channel in range(far.shape[1])]))
+    return np.dot(far, np.array([channel_weight(channel) for channel in range(far.shape[1])]))
 
 
 recent_samples, mix_weight = step(recent), step(channel_weight)

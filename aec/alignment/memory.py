@@ -42,7 +42,7 @@ class Search:
 
 
 @step
-def _multiply(a: Floats, b: Floats, sign: np.float32) -> None:
+def _multiply(a: Floats, b: Floats, sign: float) -> None:
     """A = A B, or A conj(B) with a sign of -1."""
     for f in range(a.shape[1]):
         real, imag = b[0, f], sign * b[1, f]
@@ -95,9 +95,8 @@ class PathMemory:
         self._factor, self._low_taps = factor, 1 << (taps // factor).bit_length()
         lags = max_delay // factor + EARLIEST
         size = 1 << (lags + WINDOW + self._low_taps).bit_length()
-        self._search = Search(
-            fourier.plan(size), *zeros(3, 2, size // 2 + 1), zeros(size), zeros(lags)
-        )
+        response, echo, mic = zeros(3, 2, size // 2 + 1)
+        self._search = Search(fourier.plan(size), response, echo, mic, zeros(size), zeros(lags))
         packed = pack(self._search)
         self._look, self._transform_path = (
             bind(_look, packed, history),

@@ -56,7 +56,7 @@ def _stands_out(cells: np.ndarray, best: np.intp) -> bool:
     return cells[best] > around.mean() + LEAST_SCORE * around.std()
 
 
-def _whiten(samples: Floats) -> Floats:
+def _whiten(samples: Floats) -> np.ndarray:
     """Give every frequency and moment that holds sound about the same weight."""
     hop = 128
     window = np.sin(np.pi * (np.arange(2 * hop, dtype=np.float32) + 0.5) / (2 * hop))

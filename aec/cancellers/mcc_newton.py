@@ -51,14 +51,14 @@ class Newton:
     envelope: Envelope
     surprise: Surprise
     levels: Levels
-    kernel_width: np.float32
-    ar_share: np.float32
+    kernel_width: float
+    ar_share: float
     updates: int = 0
     ceiling: float = 0.0  # of P, in the last update
 
 
 @step
-def _weigh_by_correntropy(error: Floats, weighted: Floats, width: np.float32) -> None:
+def _weigh_by_correntropy(error: Floats, weighted: Floats, width: float) -> None:
     """e exp(-e^2 / 2 beta^2), with beta from a low-order moment that impulses hardly move."""
     root = f32(0)
     for i in range(len(error)):
@@ -114,7 +114,7 @@ def _normalise(state: Newton) -> None:
 
 
 @step
-def _redundancy(windows: Floats, channel: int) -> np.float32:
+def _redundancy(windows: Floats, channel: int) -> float:
     """How many channels carry this one's signal. Each learns as much as all of them together."""
     own, count = windows[channel], f32(1)
     for other in range(len(windows)):

@@ -133,7 +133,7 @@ def _convolve(fir: Filter, result: Floats) -> None:
 
 
 @step
-def gradient(x: Floats, error: Floats, f: int) -> tuple[np.float32, np.float32]:
+def gradient(x: Floats, error: Floats, f: int) -> tuple[float, float]:
     """conj(X) E in one bin."""
     real = x[0, f] * error[0, f] + x[1, f] * error[1, f]
     return real, x[0, f] * error[1, f] - x[1, f] * error[0, f]

@@ -28,7 +28,7 @@ class Ranking:
 
 def make_ranking(frames: int) -> Ranking:
     ranks = 0.5 + 0.5 * (np.arange(QUANTILES + 1) + 0.5) / (QUANTILES + 1)
-    quantiles = np.float32([NormalDist().inv_cdf(rank) for rank in ranks])
+    quantiles = np.array([NormalDist().inv_cdf(rank) for rank in ranks], np.float32)
     return pack(Ranking(zeros(CELLS), zeros(CELLS + 1), quantiles, zeros(frames)))
 
 
@@ -38,8 +38,8 @@ def to_normal(ranking: Ranking, samples: Floats, transformed: Floats) -> None:
     counts, levels, positions = ranking.counts, ranking.levels, ranking.positions
     root = f32(0)
     for i in range(len(samples)):
-        cell = (log(abs(samples[i]) + f32(1e-12)) - LOWEST_LOG) * CELLS_PER_NEPER
-        positions[i] = min(max(cell, f32(0)), f32(CELLS - 1))
+        position = (log(abs(samples[i]) + f32(1e-12)) - LOWEST_LOG) * CELLS_PER_NEPER
+        positions[i] = min(max(position, f32(0)), f32(CELLS - 1))
         root += np.sqrt(abs(samples[i]))
     for cell in range(CELLS):
         counts[cell] = counts[cell] * MEMORY + f32(1e-12)
@@ -55,6 +55,6 @@ def to_normal(ranking: Ranking, samples: Floats, transformed: Floats) -> None:
         below += counts[cell]
         levels[cell + 1] = scale * ranking.quantiles[np.uint32(below / total * f32(QUANTILES))]
     for i in range(len(samples)):
-        cell = np.uint32(positions[i])
-        low, high = levels[cell], levels[cell + np.uint32(1)]
-        transformed[i] = np.copysign(low + (positions[i] - f32(cell)) * (high - low), samples[i])
+        edge = np.uint32(positions[i])
+        low, high = levels[edge], levels[edge + np.uint32(1)]
+        transformed[i] = np.copysign(low + (positions[i] - f32(edge)) * (high - low), samples[i])

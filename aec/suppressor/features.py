@@ -96,7 +96,7 @@ def extract(
     rows = state.rows
     state.silent_blocks = state.silent_blocks + 1 if is_silent(far) else 0
     asleep = state.silent_blocks > state.ringing_blocks
-    _measure_band_powers(state, np.int64(0), error)
+    _measure_band_powers(state, 0, error)
     if not asleep:
         _measure_echo(state, estimate, far)
     speaking = _follow_references(state)
@@ -152,7 +152,7 @@ def _follow_peaks(reference: float, power: float) -> float:
 
 
 @step
-def _measure_levels(state: Features, decay: np.float32) -> None:
+def _measure_levels(state: Features, decay: float) -> None:
     powers, rows, levels, envelope = state.powers, state.rows, state.levels, state.envelope
     to_mic, to_far = f32(1 / state.mic_reference), f32(1 / state.far_reference)
     for b in range(BANDS):

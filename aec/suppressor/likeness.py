@@ -97,7 +97,7 @@ def _find_lag(state: Likeness) -> None:
 
 
 @step
-def ripple_correlation(a: Floats, b: Floats) -> np.float32:
+def ripple_correlation(a: Floats, b: Floats) -> float:
     """Whether two log spectra have their harmonics in the same places."""
     shared, a_energy, b_energy = f32(0), f32(4), f32(4)
     for i in range(RIPPLE_BANDS - 4):

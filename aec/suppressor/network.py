@@ -58,7 +58,7 @@ def make_network(weights: Mapping[str, np.ndarray]) -> Network:
 
 
 @step
-def sigmoid(x: np.float32) -> np.float32:
+def sigmoid(x: float) -> float:
     return f32(1) / (f32(1) + exp(-x))
 
 

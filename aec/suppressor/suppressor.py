@@ -33,7 +33,7 @@ class Suppressor:
     phases: Floats  # (2, NOISE_PHASES + bins): unit phasors
     spectrum: Floats
     tail: Floats  # the second half of the previous frame
-    strength: np.float32
+    strength: float
     seed: int = 1
 
 
