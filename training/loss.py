@@ -14,6 +14,7 @@ INAUDIBLE = 1e-9  # per band, against a voice
 WAVEFORM_WEIGHT = 0.4  # loudness alone hardly minds a gain of 0.7
 BACKGROUND_WEIGHT = 0.1  # low, as steady background is put back
 LEAK_WEIGHT = 0.004  # per neper by which a frame's echo stands over all else in it
+HOLE_WEIGHT = 0.001  # the same at any level, so that gains show where the background is
 FAINT = 1e-6  # per frame, against a voice
 
 
@@ -33,12 +34,13 @@ def costs(logits: Tensor, log_powers: Tensor) -> Tensor:
     whole, room = _loudness(voice + floor), _loudness(floor)
     lost = (whole - _loudness(kept_voice + floor)).square()
     lost = lost + cut * (WAVEFORM_WEIGHT * (whole.square() - room.square()))
+    noise_share = noise / (voice + echo + floor)
     leak = torch.log1p(kept_echo.sum(-1) / ((voice + noise).sum(-1) + FAINT))
     return torch.stack(
         [
             ECHO_WEIGHT * heard.mean(),
             lost.mean(),
-            BACKGROUND_WEIGHT * (cut * room.square()).mean(),
+            (cut * (BACKGROUND_WEIGHT * room.square() + HOLE_WEIGHT * noise_share)).mean(),
             LEAK_WEIGHT * leak.mean(),
         ]
     )

@@ -17,7 +17,7 @@ SMOOTHING = f32(0.2)
 WINDOW_FRAMES = 150
 STARTING_FRAMES = 10  # a device opens with zeros and then fades in: that is not the room
 OPENING_POWER = 1e-14
-PASSED_GAIN = f32(0.5)
+PASSED_GAIN = f32(0.3)  # a lower gain slows the rise in proportion
 RISE = f32(0.12)  # per frame at rest: half a decibel
 CATCH_UP = f32(0.06)  # or this share of the way, if that is more
 DEEPEST = f32(15)  # under the ceiling
@@ -54,10 +54,10 @@ def estimate(state: Background, power: Floats, gains: Floats) -> None:
         lowest[0, b] = min(lowest[0, b], smoothed[b])
     for b in range(BANDS):
         ceiling = min(lowest[0, b], lowest[1, b]) + bias[b]
-        resting = (smoothed[b] < ceiling) & (gains[b] > PASSED_GAIN)
+        resting = f32(smoothed[b] < ceiling) * min(gains[b] / PASSED_GAIN, f32(1))
         current = max(level[b], ceiling - DEEPEST)
         rise = max(RISE, CATCH_UP * (ceiling - current))
-        level[b] = min(current + rise * f32(resting), ceiling)
+        level[b] = min(current + rise * resting, ceiling)
     result = state.power
     for b in range(BANDS):
         result[b] = exp(level[b])
