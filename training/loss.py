@@ -2,11 +2,11 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from aec.suppressor.bands import BANDS
 
-COSTS = "echo", "lost voice", "lost background", "leaks in pauses"
+COSTS = "echo", "lost voice", "lost background", "leaks in pauses", "background share"
 LOUDNESS_EXPONENT = 0.2  # of power
 ECHO_WEIGHT = 2.0
 VOICE_MASKING, NOISE_MASKING = 0.3, 0.05  # echo this far under them starts to vanish
@@ -14,7 +14,7 @@ INAUDIBLE = 1e-9  # per band, against a voice
 WAVEFORM_WEIGHT = 0.4  # loudness alone hardly minds a gain of 0.7
 BACKGROUND_WEIGHT = 0.1  # low, as steady background is put back
 LEAK_WEIGHT = 0.004  # per neper by which a frame's echo stands over all else in it
-HOLE_WEIGHT = 0.001  # the same at any level, so that gains show where the background is
+SHARE_WEIGHT = 0.003  # of the cross-entropy of the background's share in a band
 FAINT = 1e-6  # per frame, against a voice
 
 
@@ -25,7 +25,7 @@ def _loudness(power: Tensor) -> Tensor:
 def costs(logits: Tensor, log_powers: Tensor) -> Tensor:
     """The mean of each of the COSTS."""
     voice, noise, echo = (part.exp() for part in log_powers.split(BANDS, dim=-1))
-    gain = logsigmoid(logits).clamp(min=-12).exp()
+    gain = logsigmoid(logits[0]).clamp(min=-12).exp()
     power_gain, cut = gain.square(), (1 - gain).square()
     kept_voice, kept_echo, floor = power_gain * voice, power_gain * echo, noise + INAUDIBLE
 
@@ -34,13 +34,14 @@ def costs(logits: Tensor, log_powers: Tensor) -> Tensor:
     whole, room = _loudness(voice + floor), _loudness(floor)
     lost = (whole - _loudness(kept_voice + floor)).square()
     lost = lost + cut * (WAVEFORM_WEIGHT * (whole.square() - room.square()))
-    noise_share = noise / (voice + echo + floor)
+    noise_share = noise / (voice + echo + noise)
     leak = torch.log1p(kept_echo.sum(-1) / ((voice + noise).sum(-1) + FAINT))
     return torch.stack(
         [
             ECHO_WEIGHT * heard.mean(),
             lost.mean(),
-            (cut * (BACKGROUND_WEIGHT * room.square() + HOLE_WEIGHT * noise_share)).mean(),
+            BACKGROUND_WEIGHT * (cut * room.square()).mean(),
             LEAK_WEIGHT * leak.mean(),
+            SHARE_WEIGHT * binary_cross_entropy_with_logits(logits[1], noise_share),
         ]
     )

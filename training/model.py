@@ -6,10 +6,10 @@ from torch import Tensor, nn
 
 from aec.suppressor.bands import BANDS
 from aec.suppressor.features import BAND_FEATURES, FEATURES
-from aec.suppressor.network import CONTEXTS
+from aec.suppressor.network import CONTEXTS, OUTPUTS
 
 UNITS = 128
-LOCAL_UNITS = 8
+LOCAL_UNITS = 10
 
 
 class Model(nn.Module):
@@ -17,23 +17,24 @@ class Model(nn.Module):
         super().__init__()
         self.encoder = nn.Linear(FEATURES, UNITS)
         self.grus = nn.GRU(UNITS, UNITS, 2)
-        self.decoder = nn.Linear(UNITS, CONTEXTS * BANDS)
-        self.local = nn.Linear(BAND_FEATURES + CONTEXTS - 1, LOCAL_UNITS)
-        self.local_outputs = nn.Parameter(0.3 * torch.randn(LOCAL_UNITS))
+        self.decoder = nn.Linear(UNITS, (OUTPUTS + CONTEXTS) * BANDS)
+        self.local = nn.Linear(BAND_FEATURES + CONTEXTS, LOCAL_UNITS)
+        self.local_outputs = nn.Parameter(0.3 * torch.randn(OUTPUTS, LOCAL_UNITS))
         with torch.no_grad():  # start with memories of 20 ms to 1.5 s
             for biases in (self.grus.bias_hh_l0, self.grus.bias_hh_l1):
                 biases[UNITS : 2 * UNITS] = -1 + 6 * torch.linspace(0, 1, UNITS) ** 2
 
     def forward(self, features: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits (time, lanes, BANDS) for features (time, lanes, FEATURES), and the new state."""
+        """Logits (OUTPUTS, time, lanes, BANDS) for (time, lanes, FEATURES), and the new state."""
         hidden, state = self.grus(self.encoder(features).clamp(0, 8), state)
         context = self.decoder(hidden).flatten(0, 1)
         own = features.flatten(0, 1)[:, : BAND_FEATURES * BANDS]
-        inputs = torch.cat([own, context[:, BANDS:]], 1).unflatten(1, (-1, BANDS))
+        inputs = torch.cat([own, context[:, OUTPUTS * BANDS :]], 1).unflatten(1, (-1, BANDS))
         inputs = inputs.transpose(0, 1).flatten(1)  # one long row per input multiplies fastest
         units = torch.addmm(self.local.bias[:, None], self.local.weight, inputs).relu_()
-        logits = context[:, :BANDS] + (self.local_outputs @ units).view(-1, BANDS)
-        return logits.view(*features.shape[:2], BANDS), state
+        direct = context.unflatten(1, (-1, BANDS))[:, :OUTPUTS].transpose(0, 1)
+        logits = (self.local_outputs @ units).view(OUTPUTS, -1, BANDS) + direct
+        return logits.unflatten(1, features.shape[:2]), state
 
     def export(self) -> dict[str, np.ndarray]:
         values = {name: value.numpy().copy() for name, value in self.state_dict().items()}

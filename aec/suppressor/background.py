@@ -1,15 +1,15 @@
 """The room's steady background, which the suppressor puts back wherever it takes it away.
 
 Each band's quietest moment in the last few seconds is a ceiling for it. It rises toward that
-ceiling only while the band rests there and the network lets it through, so neither echo nor speech
-without pauses is mistaken for background. Levels are natural logarithms of power.
+ceiling only while the band rests there and the network takes it for background, so that neither
+echo nor speech without pauses is put back as noise. Levels are natural logarithms of power.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from aec.compiled import Floats, f32, pack, step, zeros
+from aec.compiled import TINY, Floats, f32, pack, step, zeros
 from aec.suppressor.bands import BANDS, band_edges
 from aec.vector import exp, log
 
@@ -17,9 +17,8 @@ SMOOTHING = f32(0.2)
 WINDOW_FRAMES = 150
 STARTING_FRAMES = 10  # a device opens with zeros and then fades in: that is not the room
 OPENING_POWER = 1e-14
-PASSED_GAIN = f32(0.3)  # a lower gain slows the rise in proportion
-RISE = f32(0.12)  # per frame at rest: half a decibel
-CATCH_UP = f32(0.06)  # or this share of the way, if that is more
+SURE_SHARE = f32(0.5)  # a lower one lowers the aim and slows the rise
+CATCH_UP = f32(0.15)  # of the way, per frame at rest
 DEEPEST = f32(15)  # under the ceiling
 MINIMUM_BIAS = 1.9  # how far a single bin's mean lies over its minimum; wide bands less
 UNSET = f32(100)
@@ -42,7 +41,7 @@ def make_background(block: int) -> Background:
 
 
 @step
-def estimate(state: Background, power: Floats, gains: Floats) -> None:
+def estimate(state: Background, power: Floats, shares: Floats) -> None:
     smoothed, lowest, level, bias = state.smoothed, state.lowest, state.level, state.bias
     state.frames += state.frames > 0 or power[BANDS // 4] > OPENING_POWER
     rate = SMOOTHING if state.frames > STARTING_FRAMES // 2 else f32(1)
@@ -54,10 +53,10 @@ def estimate(state: Background, power: Floats, gains: Floats) -> None:
         lowest[0, b] = min(lowest[0, b], smoothed[b])
     for b in range(BANDS):
         ceiling = min(lowest[0, b], lowest[1, b]) + bias[b]
-        resting = f32(smoothed[b] < ceiling) * min(gains[b] / PASSED_GAIN, f32(1))
+        belief = min(shares[b] / SURE_SHARE, f32(1)) ** 2
         current = max(level[b], ceiling - DEEPEST)
-        rise = max(RISE, CATCH_UP * (ceiling - current))
-        level[b] = min(current + rise * resting, ceiling)
+        gap = max(ceiling + log(belief + TINY) - current, f32(0))
+        level[b] = min(current + CATCH_UP * belief * gap * f32(smoothed[b] < ceiling), ceiling)
     result = state.power
     for b in range(BANDS):
         result[b] = exp(level[b])

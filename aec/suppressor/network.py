@@ -1,4 +1,4 @@
-"""The network that turns a frame's features into a gain per band. See docs/suppressor.md.
+"""The network that turns a frame's features into two logits per band. See docs/suppressor.md.
 
 A dense layer and two GRUs see all bands at once and give each band a context. A tiny layer, shared
 by all bands, then joins that context with the band's own features.
@@ -15,9 +15,11 @@ from aec.compiled import Floats, f32, pack, step, zeros
 from aec.suppressor.bands import BANDS
 from aec.suppressor.dense import Dense, apply, make_dense
 from aec.suppressor.features import BAND_FEATURES
-from aec.vector import exp
+from aec.vector import copy, exp
 
-CONTEXTS = 3  # per band: the first adds to its logit, the others feed the shared layer
+OUTPUTS = 2
+GAIN, BACKGROUND_SHARE = range(OUTPUTS)
+CONTEXTS = 2  # the decoder gives each band a part of each output, and these for the shared layer
 
 
 @dataclass
@@ -33,9 +35,9 @@ class Network:
     first: Gru
     second: Gru
     decoder: Dense
-    local_weights: Floats  # (units, BAND_FEATURES + CONTEXTS - 1)
+    local_weights: Floats  # (units, BAND_FEATURES + CONTEXTS)
     local_biases: Floats
-    local_outputs: Floats
+    local_outputs: Floats  # (OUTPUTS, units)
 
 
 @cache
@@ -80,15 +82,15 @@ def infer(network: Network, features: Floats, logits: Floats) -> None:
     for i in range(len(encoded)):
         encoded[i] = max(encoded[i], f32(0))
     context = apply(network.decoder, _recur(network.second, _recur(network.first, encoded)))
-    for b in range(BANDS):
-        logits[b] = context[b]
-    weights = network.local_weights
+    copy(context[: OUTPUTS * BANDS], logits.reshape(-1))
+    weights, outputs = network.local_weights, network.local_outputs
     for unit in range(len(weights)):
-        bias, output = network.local_biases[unit], network.local_outputs[unit]
+        bias = network.local_biases[unit]
         for b in range(BANDS):
             total = bias
             for i in range(BAND_FEATURES):
                 total += weights[unit, i] * features[i * BANDS + b]
-            for i in range(1, CONTEXTS):
-                total += weights[unit, BAND_FEATURES - 1 + i] * context[i * BANDS + b]
-            logits[b] += output * max(total, f32(0))
+            for i in range(CONTEXTS):
+                total += weights[unit, BAND_FEATURES + i] * context[(OUTPUTS + i) * BANDS + b]
+            for i in range(OUTPUTS):
+                logits[i, b] += outputs[i, unit] * max(total, f32(0))

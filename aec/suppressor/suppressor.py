@@ -15,7 +15,16 @@ from aec.settings import Settings
 from aec.suppressor.background import Background, estimate, make_background
 from aec.suppressor.bands import BANDS, SINGLE_BINS
 from aec.suppressor.features import Features, extract, make_features
-from aec.suppressor.network import Network, infer, make_network, shipped_weights, sigmoid
+from aec.suppressor.network import (
+    BACKGROUND_SHARE,
+    GAIN,
+    OUTPUTS,
+    Network,
+    infer,
+    make_network,
+    shipped_weights,
+    sigmoid,
+)
 from aec.vector import clear, copy, exp, log
 
 FULL_GAIN = f32(0.97)  # the network's sigmoid never quite reaches one
@@ -27,7 +36,9 @@ class Suppressor:
     features: Features
     network: Network
     background: Background
+    logits: Floats
     gains: Floats
+    shares: Floats  # of each band's power that is background
     fill: Floats  # magnitude per bin of the noise that replaces lost background
     per_bin: Floats  # (2, bins): 1 - gain, and fill
     phases: Floats  # (2, NOISE_PHASES + bins): unit phasors
@@ -52,7 +63,9 @@ def bind_suppressor(
         make_features(block, settings)[1],
         make_network(shipped_weights()),
         make_background(block),
+        logits=zeros(OUTPUTS, BANDS),
         gains=zeros(BANDS),
+        shares=zeros(BANDS),
         fill=zeros(BANDS),
         per_bin=zeros(2, block + 1),
         phases=np.array([np.cos(angles), np.sin(angles)], np.float32),
@@ -67,19 +80,20 @@ def bind_suppressor(
 def _suppress(
     state: Suppressor, tracker: Tracker, error: Floats, echo: Floats, far: Floats, removed: Floats
 ) -> None:
-    features, gains = state.features, state.gains
+    features, logits, gains, shares = state.features, state.logits, state.gains, state.shares
     if extract(features, tracker, error, echo, far):
-        infer(state.network, features.values, gains)
+        infer(state.network, features.values, logits)
         for b in range(BANDS):
-            gain = exp(state.strength * log(sigmoid(gains[b]) + f32(1e-9)))
+            gain = exp(state.strength * log(sigmoid(logits[GAIN, b]) + f32(1e-9)))
             gains[b] = min(gain / FULL_GAIN, f32(1))
+            shares[b] = sigmoid(logits[BACKGROUND_SHARE, b])
         _spread(state)
         _synthesise(state, removed)
     else:
-        gains[:] = 1
+        shares[:] = 1
         copy(state.tail, removed)
         clear(state.tail)
-    estimate(state.background, features.powers[0], gains)
+    estimate(state.background, features.powers[0], shares)
 
 
 @step

@@ -35,8 +35,8 @@ def plain_network(weights, frames):
         second = gru("second", first, second)
         context = dense("decoder", second).reshape(-1, BANDS)
         own = features[: BAND_FEATURES * BANDS].reshape(-1, BANDS)
-        units = weights["local.weights"] @ np.vstack([own, context[1:]])
-        yield context[0] + weights["local.outputs"] @ (
+        units = weights["local.weights"] @ np.vstack([own, context[2:]])
+        yield context[:2] + weights["local.outputs"] @ (
             units + weights["local.biases"][:, None]
         ).clip(0)
 
@@ -46,7 +46,7 @@ _infer = kernel(lambda network, features, logits: infer(network, features, logit
 
 def test_the_compiled_network_equals_a_plain_one():
     frames = 0.5 * np.random.default_rng(0).standard_normal((60, FEATURES), np.float32)
-    network, logits = make_network(shipped_weights()), np.zeros(BANDS, np.float32)
+    network, logits = make_network(shipped_weights()), np.zeros((2, BANDS), np.float32)
     for features, expected in zip(frames, plain_network(shipped_weights(), frames), strict=True):
         _infer(network, features, logits)
         assert logits == pytest.approx(expected, abs=0.05)
