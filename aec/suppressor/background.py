@@ -17,8 +17,8 @@ SMOOTHING = f32(0.2)
 WINDOW_FRAMES = 150
 STARTING_FRAMES = 10  # a device opens with zeros and then fades in: that is not the room
 OPENING_POWER = 1e-14
-SURE_SHARE = f32(0.5)  # a lower one lowers the aim and slows the rise
-CATCH_UP = f32(0.15)  # of the way, per frame at rest
+SURE_SHARE = f32(0.8)  # a lower one lowers the aim and slows the rise
+CATCH_UP = f32(0.12)  # of the way, per frame at rest
 DEEPEST = f32(15)  # under the ceiling
 MINIMUM_BIAS = 1.9  # how far a single bin's mean lies over its minimum; wide bands less
 UNSET = f32(100)
@@ -53,7 +53,7 @@ def estimate(state: Background, power: Floats, shares: Floats) -> None:
         lowest[0, b] = min(lowest[0, b], smoothed[b])
     for b in range(BANDS):
         ceiling = min(lowest[0, b], lowest[1, b]) + bias[b]
-        belief = min(shares[b] / SURE_SHARE, f32(1)) ** 2
+        belief = min(shares[b] / SURE_SHARE, f32(1)) ** 3
         current = max(level[b], ceiling - DEEPEST)
         gap = max(ceiling + log(belief + TINY) - current, f32(0))
         level[b] = min(current + CATCH_UP * belief * gap * f32(smoothed[b] < ceiling), ceiling)
