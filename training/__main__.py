@@ -19,12 +19,13 @@ def main(
     data: Annotated[Path, typer.Argument(help="Holds speech, speech48, noise, music and rooms.")],
     work: Annotated[Path, typer.Argument(help="For voices, scenes and the result, weights.npz.")],
     scenes: int = 6000,
-    steps: int = 20000,
+    steps: int = 16000,
     seed: int = 0,
 ) -> None:
     """Train from nothing. Voices and scenes that are already in WORK are used again."""
     torch.set_num_threads(1)  # the same sums in the same order on every run
     torch.set_flush_denormal(True)
+    torch.set_float32_matmul_precision("medium")  # a quarter faster, on processors with bfloat16
     torch.manual_seed(seed)
     if not (work / "voices").exists():
         write_voices(work / "voices", seed)

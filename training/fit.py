@@ -15,8 +15,8 @@ from training.muon import Muon
 LANES = 48  # scenes read side by side
 FRAMES = 100  # of each, per step
 FRESH_SHARE = 0.7  # the other scenes start in the last one's state, as in a call that never ends
-MATRIX_RATE, MATRIX_DECAY = 0.008, 0.02
-VECTOR_RATE = 0.004
+MATRIX_RATE, MATRIX_DECAY = 0.012, 0.02
+VECTOR_RATE = 0.006
 WARM_UP_STEPS = 50
 COOLING_SHARE = 0.6  # of the steps, over which the rates fall to nothing
 REPORT_STEPS = 250

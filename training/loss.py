@@ -13,7 +13,7 @@ VOICE_MASKING, NOISE_MASKING = 0.3, 0.05  # echo this far under them starts to v
 INAUDIBLE = 1e-9  # per band, against a voice
 WAVEFORM_WEIGHT = 0.4  # loudness alone hardly minds a gain of 0.7
 BACKGROUND_WEIGHT = 0.1  # low, as steady background is put back
-LEAK_WEIGHT = 0.004  # per neper by which a frame's echo stands over all else in it
+LEAK_WEIGHT = 0.005  # per neper by which a frame's echo stands over all else in it
 SHARE_WEIGHT = 0.003  # of the cross-entropy of the background's share in a band
 FAINT = 1e-6  # per frame, against a voice
 
