@@ -8,6 +8,7 @@ import math
 import sys
 from collections import namedtuple
 from collections.abc import Callable
+from inspect import ismodule
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -110,11 +111,17 @@ class _Cache(FunctionCache):
 @functools.cache
 def _sources_digest(module_name: str) -> str:
     module = sys.modules[module_name]
-    called = {value.__module__ for value in vars(module).values() if is_jitted(value)}
+    used = vars(module).values()
+    called = {value.__module__ for value in used if is_jitted(value)}
+    called |= {value.__name__ for value in used if ismodule(value) and _is_ours(value.__name__)}
     digest = hashlib.sha256(Path(module.__file__ or __file__).read_bytes())
     for name in sorted(called - {module_name}):
         digest.update(_sources_digest(name).encode())
     return digest.hexdigest()
+
+
+def _is_ours(module_name: str) -> bool:
+    return module_name.startswith("aec.")
 
 
 @functools.cache

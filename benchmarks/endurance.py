@@ -14,12 +14,14 @@ from aec.simulation.scene import Scene, render
 RATE = 16000
 LOOP_S, TALKER_FROM_S = 20, 12
 SCORED = slice(4 * RATE, 11 * RATE)
-# Hours, drift in ppm, the first delay in ms, and whether the suppressor runs.
+# Hours, drift in ppm, the first delay in ms, and the settings.
+LINEAR = aec.Settings(suppress=False)
 RUNS = {
-    "8 hours": (8, 0, 80, True),
-    "8 hours, linear": (8, 0, 80, False),
-    "1 hour at +300 ppm, linear": (1, 300, 80, False),
-    "1 hour at -300 ppm, linear": (1, -300, 1150, False),
+    "8 hours, default": (8, 0, 80, aec.Settings()),
+    "8 hours, `mcc-newton` alone": (8, 0, 80, LINEAR),
+    "8 hours, `density` alone": (8, 0, 80, aec.Settings(canceller="density", suppress=False)),
+    "1 hour at +300 ppm, `mcc-newton` alone": (1, 300, 80, LINEAR),
+    "1 hour at -300 ppm, `mcc-newton` alone": (1, -300, 1150, LINEAR),
 }
 
 
@@ -35,14 +37,16 @@ def rows() -> Iterator[dict[str, str]]:
         }
 
 
-def _loops(hours: int, ppm: int, delay_ms: int, suppress: bool) -> Iterator[tuple[float, float]]:
+def _loops(
+    hours: int, ppm: int, delay_ms: int, settings: aec.Settings
+) -> Iterator[tuple[float, float]]:
     """ERLE and memory after each loop of far-end speech and then double talk."""
     far, near = demo_speech(RATE)
     talker = np.pad(near, (TALKER_FROM_S * RATE, 0))
     twice = render(Scene(delay_ms=delay_ms, noise_dbfs=-85), np.tile(far, 2), talker)
     mic = twice.echo[len(far) :] + (twice.voice + twice.noise)[: len(far)]
     clock = soxr.ResampleStream(RATE, RATE * (1 + 1e-6 * ppm), 1, quality="VHQ")
-    canceller = aec.EchoCanceller(RATE, suppress=suppress)
+    canceller = aec.EchoCanceller(RATE, preset=settings)
     canceller.play(far)  # a loop ahead, so that the queue never runs dry
     for _ in range(hours * 3600 // LOOP_S):
         canceller.play(far)

@@ -32,6 +32,7 @@ NOISE_RATE = f32(0.5)  # S must catch a talker's first syllable
 NOISE_WEIGHT = f32(3)  # c: half of each frame is zeros, and frames overlap
 SHRINK = f32(0.25)  # of what an update would teach, were all bins and frames independent
 FORGETTING = 5e-5  # of a weight's power, per update: the room's slow change
+KEPT = f32(1 - 5e-5)  # of a weight: or those that no sound tests would grow for hours
 SURPRISE_FORGETTING = 2.0
 PRIOR_DECAY = 0.45  # per partition: 87 dB/s
 EXCESS_DOUBT = 2.0  # over its ceiling
@@ -139,7 +140,7 @@ def _update(state: Newton, fir: Filter, floor: float, ceiling: float) -> None:
             x = far_spectrum(fir, k, channel)
             for f in range(fir.bins_used[k]):
                 gain, (real, imag) = p[f] * inverse[f], gradient(x, e, f)
-                real, imag = w[0, f] + gain * real, w[1, f] + gain * imag
+                real, imag = KEPT * w[0, f] + gain * real, KEPT * w[1, f] + gain * imag
                 learned = shrink * gain * (x[0, f] ** 2 + x[1, f] ** 2)
                 doubt = p[f] * (growth - learned) + forgetting * (real * real + imag * imag)
                 w[0, f], w[1, f], p[f] = real, imag, min(max(doubt, least), most)

@@ -117,3 +117,10 @@ def test_unrelated_signals_are_left_alone():
     out, canceller = stream(talker, far, suppress=False)
     assert np.array_equal(out[abs(talker) > 1e-9], talker[abs(talker) > 1e-9])
     assert not canceller.stats.converged
+
+
+def test_density_does_not_wander_off_in_half_an_hour():
+    heard = take(20, talker_from_s=12)
+    _, canceller = stream(heard.mic, heard.far, canceller="density", suppress=False)
+    rounds = [canceller.process(heard.mic, heard.far) for _ in range(90)]
+    assert ratio_db(rounds[1], rounds[-1], 4, 11) > -3
