@@ -49,7 +49,7 @@ def test_the_example_plug_in_cancels_echo_in_commands():
 
     (command,) = re.findall(r"^    aec (.*)", (ROOT / "docs/plugins.md").read_text("utf-8"), re.M)
     summary = json.loads(run_aec(*shlex.split(command), "--json"))
-    assert summary["canceller"] == name and summary["linear_erle_db"] > 3
+    assert summary["settings"]["canceller"] == name and summary["linear_erle_db"] > 3
     assert name in run_aec("compare", "recordings/demo", "--no-mos", "--json")
 
 

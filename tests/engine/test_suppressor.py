@@ -104,7 +104,9 @@ def test_at_48_khz_the_voice_keeps_its_treble_and_the_echo_loses_its_own():
 def test_the_voice_agent_preset_trades_voice_for_removal():
     heard = take(talker_from_s=5, loudspeaker=HARSH, noise_dbfs=None)
     usual, strict = cleaned(heard), cleaned(heard, preset="voice-agent")
-    assert ratio_db(usual, strict, 0, 5) > 1
+    residual = (linear(heard) - heard.voice)[5 * RATE :]
+    usual_leak, strict_leak = (residual @ out[5 * RATE :] for out in (usual, strict))
+    assert strict_leak < 0.9 * usual_leak
     assert 0 < ratio_db(usual, strict, 5) < 3
 
 
