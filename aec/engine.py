@@ -198,6 +198,9 @@ class EchoCanceller:
         return out
 
     def _exchange(self, mic: Floats, far: Floats) -> Floats:
+        if len(mic) == self.block_size and not self._filled:
+            self._mic[...], self._far[...] = mic, far
+            return self._exchange_block()
         out, start, block = np.empty(len(mic), np.float32), 0, self.block_size
         while start < len(mic):
             filled = self._filled
