@@ -19,7 +19,7 @@ def main(
     data: Annotated[Path, typer.Argument(help="Holds speech, speech48, noise, music and rooms.")],
     work: Annotated[Path, typer.Argument(help="For voices, scenes and the result, weights.npz.")],
     scenes: int = 6000,
-    steps: int = 16000,
+    steps: int = 24000,
     seed: int = 0,
 ) -> None:
     """Train from nothing. Voices and scenes that are already in WORK are used again."""

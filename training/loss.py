@@ -13,8 +13,9 @@ VOICE_MASKING, NOISE_MASKING = 0.3, 0.05  # echo this far under them starts to v
 INAUDIBLE = 1e-9  # per band, against a voice
 WAVEFORM_WEIGHT = 0.4  # loudness alone hardly minds a gain of 0.7
 BACKGROUND_WEIGHT = 0.1  # low, as steady background is put back
-LEAK_WEIGHT = 0.005  # per neper by which a frame's echo stands over all else in it
+LEAK_WEIGHT = 0.007  # per neper by which a frame's echo stands over all else in it
 SHARE_WEIGHT = 0.003  # of the cross-entropy of the background's share in a band
+BAND_WEIGHTS = torch.tensor([1.0] * (BANDS - 4) + [3.0] * 4)  # the four above 8 kHz are wide
 FAINT = 1e-6  # per frame, against a voice
 
 
@@ -38,8 +39,8 @@ def costs(logits: Tensor, log_powers: Tensor) -> Tensor:
     leak = torch.log1p(kept_echo.sum(-1) / ((voice + noise).sum(-1) + FAINT))
     return torch.stack(
         [
-            ECHO_WEIGHT * heard.mean(),
-            lost.mean(),
+            ECHO_WEIGHT * (BAND_WEIGHTS * heard).mean(),
+            (BAND_WEIGHTS * lost).mean(),
             BACKGROUND_WEIGHT * (cut * room.square()).mean(),
             LEAK_WEIGHT * leak.mean(),
             SHARE_WEIGHT * binary_cross_entropy_with_logits(logits[1], noise_share),

@@ -12,10 +12,10 @@ from training.corpus import Clip, Corpus
 from training.devices import draw_device, draw_faults
 from training.sounds import Dice, Sounds, Spans
 
-RATE_SHARES = {16000: 80, 48000: 17, 8000: 3}
-TALK_SHARES = {"far only": 18, "near only": 7, "double talk": 37, "turns": 16, "phases": 22}
+RATE_SHARES = {16000: 75, 48000: 22, 8000: 3}
+TALK_SHARES = {"far only": 21, "near only": 6, "double talk": 37, "turns": 15, "phases": 21}
 LINEAR_SHARE = 0.25
-HEADSET_SHARE = 0.07
+HEADSET_SHARE = 0.09
 LOUDEST_NOISE_DBFS = -26
 
 
@@ -45,7 +45,7 @@ def draw_take(corpus: Corpus, rng: np.random.Generator, seconds: float = 20) -> 
     source_dbfs = voice_dbfs if headset or not far_spans else echo_dbfs
     if near_spans:
         source_dbfs = dice.sometimes(0.6, min(source_dbfs, voice_dbfs), source_dbfs)
-    margin_db = dice.weighted({(3, 15): 17, (15, 42): 68, (42, 70): 15}) if faults else (35, 70)
+    margin_db = dice.weighted({(3, 15): 16, (15, 42): 62, (42, 75): 22}) if faults else (30, 80)
     noise_dbfs = min(source_dbfs - dice.between(*margin_db), LOUDEST_NOISE_DBFS)
     scene = replace(
         device,

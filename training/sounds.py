@@ -80,7 +80,8 @@ class Sounds:
                 start_s += len(phrase) / rate + dice.between(0, longest_pause_s)
         speech = self._resampled(track, rate)
         if self.rate > 16000 and talker.rate < 32000 and dice.chance(treble_share):
-            speech += self._treble(speech, min(rate / 2, 11000))
+            treble = self._images if dice.chance(0.35) else self._treble
+            speech += treble(speech, min(rate / 2, 11000))
         return speech
 
     def music(self) -> np.ndarray:
@@ -181,6 +182,14 @@ class Sounds:
         )
         hiss = self.white_noise() * signals.per_sample(envelope, self.length, rate)
         return convolve(hiss, colour / np.linalg.norm(colour)) * amplitude(dice.between(-15, 5))
+
+    def _images(self, speech: np.ndarray, edge_hz: float) -> np.ndarray:
+        """Treble that follows the vowels too, as from a poor resampler or a band extender."""
+        dice = self.dice
+        carrier = np.cos(2 * np.pi * dice.between(9000, 20000) / self.rate * np.arange(self.length))
+        colour = tone_filter(dice.rng, self.rate, low_hz=edge_hz, ripple_db=3)
+        images = convolve(speech * carrier.astype(np.float32), colour)
+        return images * amplitude(dice.between(-35, -5))
 
     def _hum(self) -> np.ndarray:
         """Mains hum or a whine, from one second that repeats exactly."""

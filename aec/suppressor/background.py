@@ -19,7 +19,7 @@ STARTING_FRAMES = 10  # a device opens with zeros and then fades in: that is not
 OPENING_POWER = 1e-14
 SURE_SHARE = f32(0.8)  # a lower one lowers the aim and slows the rise
 CATCH_UP = f32(0.12)  # of the way, per frame at rest
-DEEPEST = f32(15)  # under the ceiling
+DEEPEST = f32(18)  # under the ceiling
 MINIMUM_BIAS = 1.9  # how far a single bin's mean lies over its minimum; wide bands less
 UNSET = f32(100)
 
