@@ -25,6 +25,7 @@ from aec.suppressor.network import (
     shipped_weights,
     sigmoid,
 )
+from aec.suppressor.opening import Opening, caution
 from aec.vector import clear, copy, exp, log
 
 FULL_GAIN = f32(0.97)  # the network's sigmoid never quite reaches one
@@ -36,6 +37,7 @@ class Suppressor:
     features: Features
     network: Network
     background: Background
+    opening: Opening
     logits: Floats
     gains: Floats
     shares: Floats  # of each band's power that is background
@@ -63,6 +65,7 @@ def bind_suppressor(
         make_features(block, settings)[1],
         make_network(shipped_weights()),
         make_background(block),
+        pack(Opening()),
         logits=zeros(OUTPUTS, BANDS),
         gains=zeros(BANDS),
         shares=zeros(BANDS),
@@ -83,8 +86,9 @@ def _suppress(
     features, logits, gains, shares = state.features, state.logits, state.gains, state.shares
     if extract(features, tracker, error, echo, far):
         infer(state.network, features.values, logits)
+        doubt = caution(state.opening, features.far_reference, tracker.peak >= 0)
         for b in range(BANDS):
-            gain = exp(state.strength * log(sigmoid(logits[GAIN, b]) + f32(1e-9)))
+            gain = exp(state.strength * log(sigmoid(logits[GAIN, b] - doubt) + f32(1e-9)))
             gains[b] = min(gain / FULL_GAIN, f32(1))
             shares[b] = sigmoid(logits[BACKGROUND_SHARE, b])
         _spread(state)

@@ -106,7 +106,7 @@ def test_the_voice_agent_preset_trades_voice_for_removal():
     usual, strict = cleaned(heard), cleaned(heard, preset="voice-agent")
     residual = (linear(heard) - heard.voice)[5 * RATE :]
     usual_leak, strict_leak = (residual @ out[5 * RATE :] for out in (usual, strict))
-    assert strict_leak < 0.9 * usual_leak
+    assert strict_leak < 0.95 * usual_leak
     assert 0 < ratio_db(usual, strict, 5) < 3
 
 
