@@ -12,6 +12,7 @@ from aec.cancellers.protocol import cancel_block
 from aec.compiled import Floats, bind, f32, kernel, pack, zeros
 from aec.guard import Guard, subtract_safely
 from aec.settings import Settings
+from aec.suppressor.limiter import Limiter, limit
 from aec.suppressor.suppressor import bind_suppressor
 from aec.vector import slide
 
@@ -26,6 +27,7 @@ class Mixer:
     linear: Floats
     wanted: Floats  # share of SUPPRESS and BYPASS
     current: Floats
+    limiter: Limiter
 
 
 @kernel
@@ -33,6 +35,7 @@ def _mix(mixer: Mixer, mic: Floats, linear: Floats, removed: Floats, out: Floats
     slide(mixer.mic, mic)
     slide(mixer.linear, linear)
     late_mic, late_linear, wanted, current = mixer.mic, mixer.linear, mixer.wanted, mixer.current
+    limit(mixer.limiter, late_mic[: len(out)], late_linear, removed)
     suppress, suppress_change = current[SUPPRESS], wanted[SUPPRESS] - current[SUPPRESS]
     bypass, bypass_change = current[BYPASS], wanted[BYPASS] - current[BYPASS]
     for i in range(len(out)):
@@ -66,6 +69,7 @@ class Chain:
             zeros(block + self.latency - own_latency),
             zeros(2),
             zeros(2),
+            pack(Limiter()),
         )
         self._guard = bind(
             subtract_safely,

@@ -89,10 +89,11 @@ AWKWARD_FAR_ENDS = {
 
 @pytest.mark.parametrize("canceller", CANCELLERS)
 @pytest.mark.parametrize("far", AWKWARD_FAR_ENDS)
-def test_no_stretch_comes_out_louder(canceller, far):
+@pytest.mark.parametrize("suppress", [False, True])
+def test_no_stretch_comes_out_louder(canceller, far, suppress):
     microphone = Microphone(clip_level=0.2, gate_db=-10)
     heard = take(6, far=AWKWARD_FAR_ENDS[far], talker_from_s=2, microphone=microphone)
-    out = linear(heard, canceller=canceller)
+    out, _ = stream(heard.mic, heard.far, canceller=canceller, suppress=suppress)
     assert (frame_db(out, RATE // 5) - frame_db(heard.mic, RATE // 5)).max() < 1
 
 
