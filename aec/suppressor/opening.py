@@ -8,7 +8,7 @@ CAUTION = 3.0  # taken off every logit
 LEAST_FAR_POWER = 3e-5  # -45 dBFS: under this it is a line's hiss
 LOUDER = 10.0  # than all before: the far end has only now begun
 WAITING_FRAMES = 200  # for an echo that may be 1.2 s late
-LEARNING_FRAMES = 80  # once it is found
+LEARNING_FRAMES = 35  # once it is found
 FADING_FRAMES = 30
 
 
