@@ -24,6 +24,7 @@ from aec.compiled import TINY, Floats, bind, f32, kernel, pack, step, zeros
 from aec.vector import copy
 
 MOST_STEP = f32(1.2)
+WEIGHT_DECAY = f32(0.004)  # or weights that no sound tests would grow within minutes
 NOISE_RATE = f32(0.5)
 LEAK_RISE, LEAK_FALL = 1.01, f32(0.9)  # per update: settles near the lowest tenth
 SURPRISE_RISE = 3.0  # a changed path must not pass for double talk for long
@@ -87,7 +88,7 @@ def _adapt(state: Transformed, fir: Filter) -> None:
     _choose_steps(state)
     if fir.blocks % PARTITION_BLOCKS == 0:
         assess(state.surprise, fir, normalised.error, normalised.power, state.noise)
-    nlms.update(normalised, fir)
+    nlms.update(normalised, fir, WEIGHT_DECAY)
 
 
 class Density(PartitionedCanceller):

@@ -20,7 +20,6 @@ STEP = 0.8
 PRIOR_DECAY = 0.55  # of the step from one partition to the next, as a room's echo decays
 LEVEL_MEMORY = f32(0.98)
 REGULARISATION = f32(0.1)  # of a bin's usual power: the step fades where the far end does
-LEAKAGE = f32(0.004)  # or weights that no sound tests would grow for hours
 FLOOR_SHARE = f32(1e-4)  # of the mean over all bins
 
 
@@ -56,8 +55,8 @@ def measure(state: Normalised, fir: Filter, error: Floats) -> None:
 
 
 @step
-def update(state: Normalised, fir: Filter) -> None:
-    """W += mu prior (conj(X) E / sum_k prior |X|^2 - LEAKAGE W)."""
+def update(state: Normalised, fir: Filter, leakage: float) -> None:
+    """W += mu prior (conj(X) E / sum_k prior |X|^2 - leakage W)."""
     power, usual, inverse, e = state.power, state.usual, state.inverse, state.error
     total, steps = f32(0), state.steps
     for f in range(len(power)):
@@ -72,7 +71,7 @@ def update(state: Normalised, fir: Filter) -> None:
             w, x = fir.weights[k, channel], past(state.inputs, k * state.spacing, channel)
             for f in range(fir.bins_used[k]):
                 gain, (real, imag) = prior * inverse[f], gradient(x, e, f)
-                leak = LEAKAGE * power[f]
+                leak = leakage * power[f]
                 w[0, f] += gain * (real - leak * w[0, f])
                 w[1, f] += gain * (imag - leak * w[1, f])
 
@@ -80,7 +79,7 @@ def update(state: Normalised, fir: Filter) -> None:
 @kernel
 def _adapt(state: Normalised, fir: Filter) -> None:
     measure(state, fir, fir.error)
-    update(state, fir)
+    update(state, fir, f32(0))
 
 
 class Nlms(PartitionedCanceller):
