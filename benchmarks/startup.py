@@ -1,6 +1,7 @@
 """How long a user waits before anything happens."""
 
 import os
+import pty
 from collections.abc import Iterator
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -12,6 +13,7 @@ BRIEF_DEMO = "demo", "--duration=0.01"
 
 
 def rows() -> Iterator[dict[str, str]]:
+    _, keyboard = pty.openpty()  # only with one does the demo prepare every canceller
     with TemporaryDirectory() as cache:
         env = os.environ | {"NUMBA_CACHE_DIR": cache}
         for wait, arguments, rounds in (
@@ -19,5 +21,7 @@ def rows() -> Iterator[dict[str, str]]:
             ("`aec demo`, compiling all three cancellers", BRIEF_DEMO, 1),
             ("`aec demo` afterwards, from start to exit", BRIEF_DEMO, ROUNDS),
         ):
-            seconds = median(run_aec(*arguments, env=env).seconds for _ in range(rounds))
+            seconds = median(
+                run_aec(*arguments, env=env, stdin=keyboard).seconds for _ in range(rounds)
+            )
             yield {"Wait": wait, "Seconds": f"{seconds:.2f}"}
