@@ -11,8 +11,8 @@ import numpy as np
 
 from aec.alignment.delay import Tracker
 from aec.alignment.health import Health
-from aec.compiled import Floats, f32, kernel, step
-from aec.vector import dot
+from aec.compiled import Floats, kernel, step
+from aec.vector import dot, faded
 
 # Output over microphone energy. Talker and echo sometimes cancel each other in the microphone,
 # and the right output is then the louder one, so the limit is used nearly in full.
@@ -44,7 +44,5 @@ def subtract_safely(
 
 @step
 def _subtract(mic: Floats, estimate: Floats, out: Floats, old: float, new: float) -> None:
-    ramp = f32(len(mic) // 8)
     for i in range(len(mic)):
-        faded = max(f32(1) - f32(np.int32(i)) / ramp, f32(0))
-        out[i] = mic[i] - (f32(new) + faded * f32(old - new)) * estimate[i]
+        out[i] = mic[i] - faded(old, new, i, len(mic)) * estimate[i]

@@ -35,6 +35,12 @@ def dot(a: Floats, b: Floats) -> float:
 
 
 @step
+def faded(old: float, new: float, i: int, length: int) -> float:
+    """At sample `i`, a gain that moves from `old` to `new` over the first eighth of a block."""
+    return f32(new) + max(f32(1) - f32(np.int32(i)) / f32(length // 8), f32(0)) * f32(old - new)
+
+
+@step
 def is_silent(block: Floats) -> bool:
     """Whether a block of (frames, channels) holds nothing that could echo."""
     samples = block.reshape(-1)

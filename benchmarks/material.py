@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from pywebrtc_audio import EchoCanceller as Aec3
 
+from aec.cancellers.webrtc import NATIVE_LATENCY
 from aec.simulation.demo import demo_speech
 from aec.simulation.loudspeaker import Loudspeaker
 from aec.simulation.scene import Scene, render
@@ -50,6 +51,6 @@ def call_seconds(process: Callable[..., object], calls: Iterable[tuple]) -> np.n
 
 def aec3_seconds(rate: int, *, turns: bool = False, scale: float = 1) -> np.ndarray:
     """AEC3 at its best: mono float32 blocks of 10 ms, at its nearest rate."""
-    rate = min((16000, 32000, 48000), key=lambda native: abs(native - rate))
+    rate = min(NATIVE_LATENCY, key=lambda native: abs(native - rate))
     mic, far = conversation(rate, turns=turns)
     return call_seconds(Aec3(rate).process, chunks((mic * scale, far * scale), rate // 100))

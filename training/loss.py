@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from aec.suppressor.bands import BANDS
+from aec.suppressor.network import BACKGROUND_SHARE, GAIN
 
 COSTS = "echo", "lost voice", "lost background", "leaks in pauses", "background share"
 LOUDNESS_EXPONENT = 0.2  # of power
@@ -26,7 +27,7 @@ def _loudness(power: Tensor) -> Tensor:
 def costs(logits: Tensor, log_powers: Tensor) -> Tensor:
     """The mean of each of the COSTS."""
     voice, noise, echo = (part.exp() for part in log_powers.split(BANDS, dim=-1))
-    gain = logsigmoid(logits[0]).clamp(min=-12).exp()
+    gain = logsigmoid(logits[GAIN]).clamp(min=-12).exp()
     power_gain, cut = gain.square(), (1 - gain).square()
     kept_voice, kept_echo, floor = power_gain * voice, power_gain * echo, noise + INAUDIBLE
 
@@ -43,6 +44,6 @@ def costs(logits: Tensor, log_powers: Tensor) -> Tensor:
             (BAND_WEIGHTS * lost).mean(),
             BACKGROUND_WEIGHT * (cut * room.square()).mean(),
             LEAK_WEIGHT * leak.mean(),
-            SHARE_WEIGHT * binary_cross_entropy_with_logits(logits[1], noise_share),
+            SHARE_WEIGHT * binary_cross_entropy_with_logits(logits[BACKGROUND_SHARE], noise_share),
         ]
     )

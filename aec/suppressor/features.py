@@ -96,7 +96,7 @@ def extract(
     rows = state.rows
     state.silent_blocks = state.silent_blocks + 1 if is_silent(far) else 0
     asleep = state.silent_blocks > state.ringing_blocks
-    _measure_band_powers(state, 0, error)
+    _measure_band_powers(state, np.int64(0), error)  # a bare 0 would compile a second copy
     if not asleep:
         _measure_echo(state, estimate, far)
     speaking = _follow_references(state)
@@ -114,7 +114,7 @@ def extract(
 
 
 @step
-def _measure_band_powers(state: Features, signal: int, block: Floats) -> None:
+def _measure_band_powers(state: Features, signal: int | np.int64, block: Floats) -> None:
     spectrum = state.spectra[signal]
     analyse(state.bands, state.frames[signal], block, spectrum)
     overlap(state.bands, spectrum, spectrum, state.powers[signal])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aec.compiled import Floats, f32, step
-from aec.vector import dot
+from aec.vector import dot, faded
 
 ALLOWANCE = 1.12  # output over microphone energy
 MOST_CREDIT = 1.0  # in blocks: unrelated noises differ by chance from one block to the next
@@ -27,7 +27,5 @@ def limit(state: Limiter, mic: Floats, linear: Floats, removed: Floats) -> None:
     old, new = state.cut, 1 - np.sqrt(allowed / energy) if touched and energy > allowed else 0.0
     state.credit, state.cut = max(allowed - energy, 0), new
     if old or new:
-        ramp = f32(len(mic) // 8)
         for i in range(len(mic)):
-            faded = max(f32(1) - f32(np.int32(i)) / ramp, f32(0))
-            removed[i] += (f32(new) + faded * f32(old - new)) * (linear[i] - removed[i])
+            removed[i] += faded(old, new, i, len(mic)) * (linear[i] - removed[i])

@@ -6,6 +6,7 @@ from engine_tools import RATE, erle, frame_db, linear, ratio_db, speech, stream,
 from scipy.signal import butter, sosfilt
 
 from aec.simulation.microphone import Microphone
+from aec.simulation.signals import amplitude
 
 CANCELLERS = ["mcc-newton", "density", "nlms"]
 TIME = np.arange(6 * RATE, dtype=np.float32) / RATE
@@ -39,10 +40,7 @@ def test_it_recovers_from_a_move():
 @pytest.mark.parametrize(("mic_db", "far_db"), [(-24, 0), (6, -20), (-30, -30)])
 def test_the_level_does_not_matter(canceller, mic_db, far_db):
     heard = take(8)
-    mic, far = (
-        heard.mic * np.float32(10 ** (mic_db / 20)),
-        heard.far * np.float32(10 ** (far_db / 20)),
-    )
+    mic, far = heard.mic * amplitude(mic_db), heard.far * amplitude(far_db)
     out, _ = stream(mic, far, canceller=canceller, suppress=False)
     usual = ratio_db(heard.mic, linear(heard, canceller=canceller), 5)
     assert ratio_db(mic, out, 5) == pytest.approx(usual, abs=2)
